@@ -1,0 +1,1 @@
+"""Association results and their calibration."""

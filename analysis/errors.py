@@ -1,0 +1,19 @@
+"""Errors that are the user's to fix, shown as one message and never as a traceback."""
+
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message gives the cause, then the remedy."""
+
+
+class FileError(InputError):
+    """A fault in one file, at a 1-based line where one is known."""
+
+    def __init__(self, path: Path, problem: str, line: int | None = None) -> None:
+        super().__init__(path, problem, line)
+        self.path, self.problem, self.line = path, problem, line
+
+    def __str__(self) -> str:
+        where = f"{self.path.name}, line {self.line:,}" if self.line else self.path.name
+        return f"{where}: {self.problem}"

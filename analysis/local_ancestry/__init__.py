@@ -1,0 +1,1 @@
+"""Ancestry along the genome."""

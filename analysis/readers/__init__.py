@@ -1,0 +1,1 @@
+"""Files in, validated tables out, with an account of every row."""

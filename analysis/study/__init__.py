@@ -1,0 +1,1 @@
+"""Finding a study's files and joining them."""

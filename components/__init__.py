@@ -1,0 +1,1 @@
+"""Everything that shows results: figures, pages, the report and the commands."""
