@@ -17,3 +17,14 @@ class FileError(InputError):
     def __str__(self) -> str:
         where = f"{self.path.name}, line {self.line:,}" if self.line else self.path.name
         return f"{where}: {self.problem}"
+
+
+class ColumnError(FileError):
+    """A role with no column, or with several that could fill it."""
+
+    def __init__(self, path: Path, role: str, problem: str) -> None:
+        super().__init__(
+            path, f"{problem} Choose one on the Data page, or under [file.columns] in study.toml."
+        )
+        self.role = role
+        self.args = (path, role, problem)

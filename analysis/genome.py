@@ -17,10 +17,12 @@ BUILDS: tuple[Build, ...] = ("GRCh37", "GRCh38")
 
 UNPLACED, LAST_AUTOSOME, X, Y, MT = 0, 22, 23, 24, 26
 _NAMES = {X: "X", Y: "Y", MT: "MT"}
-_CODES = {
+_CODES: dict[str, int] = {
     **{str(code): code for code in (*range(1, Y + 1), MT)},
     **dict.fromkeys(("X", "XY", "25", "PAR1", "PAR2"), X),
-    **{"Y": Y, "M": MT, "MT": MT},
+    "Y": Y,
+    "M": MT,
+    "MT": MT,
 }
 
 

@@ -1,0 +1,203 @@
+"""The top of a text file: its separator, its header and a sample of its rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from analysis.errors import FileError
+from analysis.readers.names import normalise
+from analysis.readers.numbers import MISSING, DecimalMark, decimal_mark, looks_numeric
+from analysis.readers.text import MAX_LINE_BYTES, read_lines
+
+SPACES = " "
+"""The separator that stands for any run of spaces and tabs."""
+
+_SAMPLE_LINES = 60
+_SAMPLE_BYTES = 1 << 20
+_MAX_PREAMBLE_LINES = 1_000_000
+_FIRST_READ_BYTES = 8 << 10
+
+csv.field_size_limit(MAX_LINE_BYTES)
+
+Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Head:
+    """How a table is laid out.
+
+    Attributes
+    ----------
+    preamble
+        Comments and titles above the table.
+    names
+        One unique name per column; `column 1`, `column 2`... where the file gives none.
+    rows
+        The first rows that have a cell for every column.
+    skip
+        The number of lines above the first row.
+    """
+
+    path: Path
+    preamble: tuple[str, ...]
+    separator: str
+    names: Row
+    rows: tuple[Row, ...]
+    skip: int
+    header: Row = ()
+    """The header's cells as written; empty if there is no header."""
+
+    @cached_property
+    def mark(self) -> DecimalMark:
+        return decimal_mark(cell for row in self.rows for cell in row[:500])
+
+    def cells(self, name: str) -> list[str]:
+        """The sampled values of a column, without the missing ones."""
+        index = self.names.index(name)
+        return [row[index] for row in self.rows if row[index] not in MISSING]
+
+    def is_numeric(self, name: str) -> bool:
+        return all(map(looks_numeric, self.cells(name)))
+
+    def named(self, names: Sequence[str]) -> "Head":
+        """With names for the first columns of a format that has no header."""
+        return replace(self, names=(*names, *self.names[len(names) :]))
+
+
+def split_line(line: str, separator: str) -> Row:
+    if '"' not in line:
+        return tuple(line.split()) if separator == SPACES else tuple(map(str.strip, line.split(separator)))
+    if separator == SPACES:
+        line = line.strip().replace("\t", SPACES)
+    return tuple(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
+
+
+def trimmed(row: Row) -> Row:
+    """Without empty cells at the end."""
+    end = len(row)
+    while end and not row[end - 1]:
+        end -= 1
+    return row[:end]
+
+
+def read_head(path: Path, known_names: Collection[str] = ()) -> Head:
+    """Work out a table's layout. `known_names`, normalised, tell a header from a title or a row."""
+    lines = dict(_first_lines(path))
+    if not lines:
+        raise FileError(path, "the file is empty.")
+    body = [line for line in lines.values() if not _is_comment(line)] or list(lines.values())[-1:]
+    separator = _separator(body, lines, known_names)
+    # Only the last comment can be a header, and VCFs have thousands.
+    comments = [number for number, line in lines.items() if _is_comment(line)]
+    first_row = next((number for number, line in lines.items() if not _is_comment(line)), max(lines) + 1)
+    no_header = set(comments) - {max((number for number in comments if number < first_row), default=0)}
+    rows = {number: split_line(line, separator) for number, line in lines.items() if number not in no_header}
+    width = _usual_width([row for number, row in rows.items() if number >= first_row] or [*rows.values()])
+    header_at = _header_line(rows, width, known_names)
+    header = trimmed(rows[header_at]) if header_at else ()
+    below = {n: row for n, row in rows.items() if n > header_at and n >= first_row}
+    width = max(len(header), _usual_width(list(below.values()))) if below else len(header) or width
+    skip = header_at or next((n for n, row in below.items() if _is_row(row, width)), first_row) - 1
+    sample = tuple(
+        (*row, *[""] * width)[:width]
+        for number, row in below.items()
+        if number > skip and len(trimmed(row)) <= width and (len(row) >= len(header or [0] * width))
+    )
+    preamble = tuple(line for number, line in lines.items() if number <= skip and number != header_at)
+    sample = tuple(row for row in sample if trimmed(row) != header)
+    return Head(path, preamble, separator, _names(header, width, sample), sample, skip, header)
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip(' "').startswith("#")
+
+
+def _first_lines(path: Path) -> Iterator[tuple[int, str]]:
+    count = size = 0
+    with closing(read_lines(path, _FIRST_READ_BYTES)) as blocks:
+        for block in blocks:
+            for number, line in enumerate(block.decode(path).split("\n")[:-1], block.first):
+                if number > _MAX_PREAMBLE_LINES:
+                    raise FileError(path, f"no table starts in the first {_MAX_PREAMBLE_LINES:,} lines.")
+                if not line.strip(" \t,;"):
+                    continue
+                yield number, line
+                count, size = count + (not _is_comment(line)), size + len(line)
+                if (
+                    count >= _SAMPLE_LINES
+                    or (size > _SAMPLE_BYTES and count > 2)
+                    or size > 4 * MAX_LINE_BYTES
+                ):
+                    return
+
+
+def _usual_width(rows: Sequence[Row]) -> int:
+    counts = Counter(map(len, rows))
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _separator(body: Sequence[str], lines: dict[int, str], known_names: Collection[str]) -> str:
+    """The first separator that most lines hold and that splits the header as well as spaces do."""
+    top = [line for line in lines.values() if not line.startswith("##")][:10]
+
+    def names_found(separator: str) -> int:
+        return max((_known(split_line(line[:2000], separator), known_names) for line in top), default=0)
+
+    for separator in "\t;,|":
+        if 2 * sum(separator in line for line in body) <= len(body):
+            continue
+        by_spaces, by_separator = (
+            _usual_width([split_line(line, s) for line in body]) for s in (SPACES, separator)
+        )
+        if known_names and by_spaces >= by_separator and names_found(SPACES) > max(1, names_found(separator)):
+            continue  # A header typed with spaces above tabs, or decimal commas between spaces.
+        if (
+            separator == ","
+            and re.match(r"[^,]*\S \S", body[-1])
+            and by_spaces > by_separator
+            and not names_found(",")
+        ):
+            continue
+        return separator
+    return SPACES
+
+
+def _known(row: Row, known_names: Collection[str]) -> int:
+    return sum(normalise(cell) in known_names for cell in row[:60] if not cell[:1].isdigit())
+
+
+def _is_row(row: Row, width: int) -> bool:
+    """Whether a line of a headerless table is data rather than a title."""
+    return len(row) == width and (width == 1 or len(trimmed(row)) > 1)
+
+
+def _header_line(rows: dict[int, Row], width: int, known_names: Collection[str]) -> int:
+    """The header's line number, or 0 for none."""
+    top = dict(list(rows.items())[:25])
+    # R writes no name above its row names; a header alone has no rows to give a width.
+    wide_enough = {number: row for number, row in top.items() if len(row) >= width - 1 and trimmed(row)}
+    scores = {number: _known(row, known_names) for number, row in wide_enough.items()}
+    best = max(scores, key=lambda number: scores[number], default=0)
+    if best and scores[best] >= (2 if any(map(looks_numeric, rows[best][:60])) else 1):
+        return best
+    full = [(number, row) for number, row in top.items() if _is_row(row, width)]
+    if len(full) > 1 and not any(map(looks_numeric, full[0][1])) and any(map(looks_numeric, full[1][1])):
+        return 0 if MISSING.intersection(full[0][1][1:]) - {""} else full[0][0]
+    return 0
+
+
+def _names(header: Row, width: int, rows: Sequence[Row]) -> Row:
+    has_row_names = len(header) == width - 1 and bool(rows) and all(row[-1] for row in rows)
+    cells = ["", *header] if header and has_row_names else [*header, *[""] * (width - len(header))]
+    seen: Counter[str] = Counter()
+    names = []
+    for number, cell in enumerate(cells, 1):
+        name = cell.lstrip("# ") or f"column {number}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} [{seen[name]}]")
+    return tuple(names)

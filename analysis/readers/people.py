@@ -1,0 +1,81 @@
+"""What all tables with a row per person share: IDs read as text, and repeats accounted for."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.errors import ColumnError, FileError
+from analysis.readers.head import Head
+from analysis.readers.names import Names, find_columns
+from analysis.readers.source import Account, Source, Tally
+from analysis.readers.table import read_frame
+
+NAMES: Names = {
+    "sample": "iid | sample sample_id sample_name samples individual individual_id ind indiv ind_id"
+    " participant participant_id subject subject_id person person_id patient patient_id eid f.eid id_2"
+    " | id s",
+    "family": "fid family family_id id_1",
+    "sampleset": "sampleset",
+}
+REFERENCE_PREFIX = "reference:"
+"""Starts the ID of a reference panel's member, who may also be in the study under the same name."""
+
+
+@dataclass(frozen=True)
+class PeopleTable:
+    """`frame` is indexed by ID, as text. An ID repeats only if `families` tells its rows apart."""
+
+    account: Account
+    frame: pd.DataFrame
+    families: pd.Series | None
+
+    def facts(self) -> dict[str, object]:
+        return {"samples": len(self.frame)}
+
+
+def id_columns(head: Head, chosen: Mapping[str, str]) -> dict[str, str]:
+    return find_columns(head, NAMES, chosen, strict=["sample"])
+
+
+def require_id(head: Head, columns: Mapping[str, str]) -> None:
+    if "sample" not in columns:
+        raise ColumnError(head.path, "sample", "no column is named like a person's ID (IID, sample, ID).")
+
+
+def read_people(
+    source: Source, tally: Tally, *, numbers: Collection[str] = (), text: Collection[str] = ()
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The IDs (`sample`, `family`) and the wanted columns of rows that have an ID, indexed by line."""
+    ids = {role: source.columns[role] for role in NAMES if role in source.columns}
+    frame = read_frame(source.layout, tally, numbers=numbers, text=[*{*ids.values(), *text}])
+    named = frame[ids["sample"]].notna()
+    tally.drop("no ID", (~named).sum())
+    frame = frame[named]
+    keys = pd.DataFrame({"sample": frame[ids["sample"]], "family": frame.get(ids.get("family"))})
+    if "sampleset" in ids:
+        is_reference = frame[ids["sampleset"]].str.lower() == "reference"
+        keys.loc[is_reference, "sample"] = REFERENCE_PREFIX + keys["sample"][is_reference]
+        if is_reference.any():
+            tally.note("The reference panel's rows are kept apart from the study's people.")
+    return keys, frame[[*text, *numbers]]
+
+
+def one_row_each(
+    source: Source, ids: pd.DataFrame, values: pd.DataFrame, tally: Tally
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Index `values` by person. Repeats that agree count once; where they differ, none is believed."""
+    if ids["sample"].duplicated().any():
+        again = pd.concat([ids, values], axis=1).duplicated()
+        tally.drop("repeated row", again.sum())
+        ids, values = ids[~again], values[~again]
+        clash = ids.duplicated(keep=False)
+        tally.drop("ID repeated with different values", clash.sum())
+        if clash.any():
+            lines = ids.index[ids["sample"] == ids["sample"][clash].iloc[0]]
+            tally.note(f"Lines {lines[0]:,} and {lines[1]:,} give one ID different values; keep one of them.")
+        ids, values = ids[~clash], values[~clash]
+    if ids.empty:
+        raise FileError(source.path, "no row has an ID of its own. Give each person one row.")
+    families = ids["family"].fillna("0").reset_index(drop=True) if ids["family"].notna().any() else None
+    return values.set_axis(pd.Index(ids["sample"], name="sample")), families

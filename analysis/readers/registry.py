@@ -1,0 +1,91 @@
+"""Every kind of file, in the order in which they are tried. A new kind is one entry here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from analysis.errors import FileError
+from analysis.readers import (
+    accuracy_tables,
+    companions,
+    genetic_maps,
+    genotypes,
+    ld_matrices,
+    ld_scores,
+    pcs,
+    people,
+    proportions,
+    samples,
+    scores,
+    sumstats,
+    tracts,
+    weights,
+)
+from analysis.readers.head import Head, read_head
+from analysis.readers.names import Names, spellings
+from analysis.readers.source import Choices, Dataset, Kind, Source
+
+
+@dataclass(frozen=True)
+class Reader:
+    """
+    Attributes
+    ----------
+    recognise
+        The datasets that a file holds, from its head alone; none if it is another kind of file.
+    read
+        One dataset from its files: a single file, or one per chromosome or person.
+    names
+        The table of column names, whose roles the user can assign.
+    """
+
+    title: str
+    recognise: Callable[[Head, Choices], list[Source]]
+    read: Callable[[Sequence[Source]], Dataset]
+    names: Names = field(default_factory=dict)
+
+
+READERS: dict[Kind, Reader] = {
+    Kind.TRACTS: Reader("Local ancestry", tracts.recognise, tracts.read, tracts.NAMES),
+    Kind.GENOTYPES: Reader("Genotypes", genotypes.recognise, genotypes.read),
+    Kind.WEIGHTS: Reader("Score weights", weights.recognise, weights.read, weights.NAMES),
+    Kind.ACCURACY: Reader(
+        "Published accuracy", accuracy_tables.recognise, accuracy_tables.read, accuracy_tables.NAMES
+    ),
+    Kind.LD_SCORES: Reader("LD scores", ld_scores.recognise, ld_scores.read, ld_scores.NAMES),
+    Kind.LOADINGS: Reader("PC loadings", pcs.recognise_loadings, pcs.read_loadings, pcs.LOADING_NAMES),
+    Kind.EIGENVALUES: Reader("Eigenvalues", pcs.recognise_eigenvalues, pcs.read_eigenvalues),
+    Kind.PCS: Reader("Principal components", pcs.recognise, pcs.read, people.NAMES),
+    Kind.PROPORTIONS: Reader("Ancestry proportions", proportions.recognise, proportions.read, people.NAMES),
+    Kind.LD: Reader("LD matrix", ld_matrices.recognise, ld_matrices.read),
+    Kind.SCORES: Reader("Polygenic scores", scores.recognise, scores.read, scores.NAMES),
+    Kind.MAP: Reader("Genetic map", genetic_maps.recognise, genetic_maps.read, genetic_maps.NAMES),
+    Kind.SUMSTATS: Reader("Summary statistics", sumstats.recognise, sumstats.read, sumstats.NAMES),
+    Kind.SAMPLES: Reader("Samples and phenotypes", samples.recognise, samples.read, samples.NAMES),
+}
+KNOWN_NAMES = frozenset(word for reader in READERS.values() for word in spellings(reader.names))
+
+
+def recognise(path: Path, choices: Choices | None = None) -> list[Source]:
+    """The datasets in a file. Raises `FileError`, with the reason, if there are none."""
+    choices = choices or Choices()
+    try:
+        if not choices.kind and (source := companions.recognise(path)):
+            return [source]
+        if source := genotypes.recognise_binary(path):
+            return [source]
+        head = read_head(path, KNOWN_NAMES)
+    except OSError as error:
+        raise FileError(path, f"the file cannot be read: {error.strerror}.") from None
+    if head.header and not head.rows:
+        raise FileError(path, "the file has a header but no complete row. Did the job that wrote it finish?")
+    for kind, reader in READERS.items():
+        if choices.kind in (None, kind) and (sources := reader.recognise(head, choices)):
+            return sources
+    if not choices.kind and (source := companions.recognise_unsupported(head)):
+        return [source]
+    found = f"Its columns are {', '.join(head.names[:8])}" if head.header else "It has no header"
+    wanted = f"a file of kind “{choices.kind}”" if choices.kind else "a kind of file that Clinal knows"
+    raise FileError(
+        path, f"this is not {wanted}. {found}. Say what it holds on the Data page, or in study.toml."
+    )
