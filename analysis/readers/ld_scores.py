@@ -1,0 +1,135 @@
+"""LD scores as LDSC writes them, plain or partitioned, with their variant counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from analysis.arrays import Floats
+from analysis.errors import ColumnError, FileError
+from analysis.genome import UNPLACED
+from analysis.readers.builds import build_that_fits, mentioned_build
+from analysis.readers.head import Head
+from analysis.readers.names import Names, find_columns, normalise
+from analysis.readers.source import Account, Choices, Kind, Source, Tally, plain_name
+from analysis.readers.table import chromosome_codes, read_frame
+from analysis.readers.text import read_lines
+
+NAMES: Names = {
+    "variant": "snp rsid id variant",
+    "chrom": "chr chrom chromosome",
+    "pos": "bp pos position",
+    "ld_score": "l2 ldscore",
+    "cm": "cm",
+    "maf": "maf",
+}
+_COUNT_SUFFIXES = (".M", ".M_5_50")
+
+
+@dataclass(frozen=True)
+class LDScores:
+    """
+    Attributes
+    ----------
+    variants
+        `id`, `chrom` and `pos`, the last two 0 where they are not given.
+    values
+        A row per variant and a column per annotation. Plain LD scores have one annotation, `base`.
+    m, m_5_50
+        Each annotation's number of panel variants, and of those with a minor allele frequency above
+        5%, summed over the files. None unless every file has its .M or .M_5_50 beside it.
+    """
+
+    account: Account
+    variants: pd.DataFrame
+    annotations: tuple[str, ...]
+    values: Floats
+    m: Floats | None
+    m_5_50: Floats | None
+
+    def facts(self) -> dict[str, object]:
+        return {"variants": len(self.variants), "annotations": list(self.annotations)}
+
+
+def recognise(head: Head, choices: Choices) -> list[Source]:
+    insisted = choices.kind is Kind.LD_SCORES or "ld_score" in choices.columns
+    if not insisted and not any(normalise(name).endswith(("l2", "ldscore")) for name in head.names[:8]):
+        return []
+    columns = find_columns(head, NAMES, choices.columns)
+    scores = _score_columns(head, columns)
+    if not insisted and ("variant" not in columns or {*columns.values(), *scores} != set(head.names)):
+        return []
+    if "variant" not in columns or not scores:
+        role = "variant" if scores else "ld_score"
+        raise ColumnError(head.path, role, "LD scores need a SNP column and an L2 column.")
+    stem = head.path.with_name(plain_name(head.path).removesuffix(".ldscore"))
+    counts = tuple(path for suffix in _COUNT_SUFFIXES if (path := Path(f"{stem}{suffix}")).is_file())
+    name = "LDSC partitioned LD scores" if len(scores) > 1 else "LDSC LD scores"
+    return [Source(head.path, Kind.LD_SCORES, name, head, columns, companions=counts)]
+
+
+def _score_columns(head: Head, columns: dict[str, str]) -> list[str]:
+    if "ld_score" in columns:
+        return [columns["ld_score"]]
+    return [name for name in head.names if normalise(name).endswith("l2") and head.is_numeric(name)]
+
+
+def read(sources: Sequence[Source]) -> LDScores:
+    tally = Tally()
+    parts = [_read_one(source, tally) for source in sources]
+    annotations = tuple(parts[0][1].columns)
+    for source, (_, scores) in zip(sources, parts, strict=True):
+        if tuple(scores.columns) != annotations:
+            raise FileError(source.path, f"its annotations are not those of {sources[0].path.name}.")
+    parts.sort(key=lambda part: part[0]["chrom"].iloc[0])
+    variants = pd.concat([part[0] for part in parts], ignore_index=True)
+    values = np.concatenate([part[1].to_numpy() for part in parts])
+    named, finite = variants["id"].notna().to_numpy(), np.isfinite(values).all(axis=1)
+    repeated = variants["id"].duplicated(keep=False).to_numpy()
+    tally.drop("no variant ID", (~named).sum())
+    tally.drop("no LD score", (named & ~finite).sum())
+    tally.drop("repeated variant ID", (named & finite & repeated).sum())
+    kept = named & finite & ~repeated
+    if not kept.any():
+        raise FileError(sources[0].path, "no row has an LD score and a variant ID of its own.")
+    variants = variants[kept].reset_index(drop=True)
+    m, m_5_50 = (_counts(sources, suffix, len(annotations)) for suffix in _COUNT_SUFFIXES)
+    if m_5_50 is None:
+        tally.note("Heritability needs an .l2.M_5_50 file beside each LD score file, and one is missing.")
+    build = mentioned_build([sources[0].path.name]) or build_that_fits(
+        variants["chrom"].to_numpy(), variants["pos"].to_numpy()
+    )
+    return LDScores(tally.account(len(variants), build), variants, annotations, values[kept], m, m_5_50)
+
+
+def _read_one(source: Source, tally: Tally) -> tuple[pd.DataFrame, pd.DataFrame]:
+    columns = dict(source.columns)
+    scores = _score_columns(source.layout, columns)
+    text = [columns[role] for role in ("variant", "chrom") if role in columns]
+    numbers = [*scores, *([columns["pos"]] if "pos" in columns else [])]
+    table = read_frame(source.layout, tally, numbers=numbers, text=text)
+    variants = pd.DataFrame({"id": table[columns["variant"]], "chrom": np.int8(UNPLACED), "pos": np.int32(0)})
+    if "chrom" in columns:
+        variants["chrom"] = chromosome_codes(pa.array(table[columns["chrom"]].to_numpy(), from_pandas=True))
+    if "pos" in columns:
+        variants["pos"] = table[columns["pos"]].fillna(0).astype(np.int32)
+    names = ["base"] if "ld_score" in columns else [name[:-2] for name in scores]
+    return variants, table[scores].set_axis(names, axis=1)
+
+
+def _counts(sources: Sequence[Source], suffix: str, annotations: int) -> Floats | None:
+    paths = [path for source in sources for path in source.companions if path.suffix == suffix]
+    if len(paths) < len(sources):
+        return None
+    total = np.zeros(annotations)
+    for path in paths:
+        cells = [cell for lines in read_lines(path) for cell in lines.decode(path).split()]
+        try:
+            total += np.array(cells, float).reshape(annotations)
+        except ValueError:
+            problem = f"this should hold one count per LD score column, {annotations} in all."
+            raise FileError(path, f"{problem} Use the file that was written with the scores.") from None
+    return total
