@@ -1,6 +1,5 @@
 """Genetic maps: centimorgans along each chromosome."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,6 +12,7 @@ from analysis.arrays import Floats, Ints
 from analysis.errors import ColumnError, FileError, InputError
 from analysis.genome import UNPLACED, chromosome_code, chromosome_name
 from analysis.readers.builds import build_that_fits, mentioned_build
+from analysis.readers.filenames import chromosome_in_name
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns
 from analysis.readers.numbers import parse_numbers
@@ -32,7 +32,6 @@ _ORDERS = {
     ("pos", "chrom", "cm"): "SHAPEIT map",
     ("chrom", "pos", "rate", "cm"): "HapMap map",
 }
-_CHROMOSOME_IN_NAME = re.compile(r"chr(?:om)?[_.-]?(\d{1,2}|X)(?![a-z0-9])", re.IGNORECASE)
 _MAX_CM = 5_000
 _MAX_BACKWARD_SHARE = 0.01
 # Human chromosomes average 1 to 2 cM per Mb, and no stretch this long is near the floor.
@@ -121,28 +120,27 @@ def read(sources: Sequence[Source]) -> GeneticMap:
 
 def _read_points(source: Source, tally: Tally) -> pd.DataFrame:
     columns = source.columns
-    named = _CHROMOSOME_IN_NAME.search(source.path.name)
-    if "chrom" not in columns and not named:
+    named = chromosome_in_name(source.path)
+    if "chrom" not in columns and named == UNPLACED:
         raise FileError(source.path, "the map has no chromosome column. Put one, as chr22, in its name.")
-    only_chrom = chromosome_code(named[1]) if named else UNPLACED
 
     def convert(block: Block) -> pd.DataFrame:
-        chrom = block.chromosomes(columns["chrom"]) if "chrom" in columns else only_chrom
+        chrom = block.chromosomes(columns["chrom"]) if "chrom" in columns else named
         numbers = {role: block.numbers(columns[role]) for role in ("pos", "cm")}
         return pd.DataFrame({"chrom": chrom, **numbers}, index=block.lines)
 
     text = [columns["chrom"]] if "chrom" in columns else []
-    table: pd.DataFrame = pd.concat(
+    table = pd.concat(
         map_blocks(source.layout, convert, tally, numbers=[columns["pos"], columns["cm"]], text=text)
     )
     placed = table["chrom"] != UNPLACED
     complete = np.isfinite(table["cm"]) & table["pos"].between(0, np.iinfo(np.int32).max)
     tally.drop("not on a chromosome", (~placed).sum())
     tally.drop("no position", (placed & ~complete).sum())
-    table = table[placed & complete]
-    if not table["cm"].any():
+    usable: pd.DataFrame = table[placed & complete]
+    if not usable["cm"].any():
         raise FileError(source.path, "no row has a genetic position. Give a map with centimorgans.")
-    return table
+    return usable
 
 
 def _rising(source: Source, table: pd.DataFrame, tally: Tally) -> tuple[Ints, Floats]:

@@ -211,7 +211,7 @@ def _read_pairs(source: Source, tally: Tally) -> tuple[Floats, tuple[str, ...], 
         first, second = (block.text(name).fill_null(".").dictionary_encode() for name in ends)
         return first, second, block.numbers(columns["r"])
 
-    blocks = []
+    blocks: list[tuple[pa.Array, pa.Array, Floats]] = []
     seen: set[str] = set()
     for block in map_blocks(source.layout, convert, tally, numbers=[columns["r"]], text=ends):
         seen.update(block[0].dictionary.to_pylist(), block[1].dictionary.to_pylist())
@@ -220,7 +220,7 @@ def _read_pairs(source: Source, tally: Tally) -> tuple[Floats, tuple[str, ...], 
     if "." in seen:
         raise FileError(source.path, "a variant has no ID. Name them all, with plink2 --set-all-var-ids.")
     # Pairs come in the order of the genotype file, whose last variant is never the first of a pair.
-    order = (name for end in (0, 1) for block in blocks for name in block[end].dictionary.to_pylist())
+    order = (name for end in (0, 1) for block in blocks for name in block[:2][end].dictionary.to_pylist())
     variants = pd.Index(list(dict.fromkeys(order)))
     values, listed = np.eye(len(variants)), np.eye(len(variants), dtype=bool)
     for first, second, r in blocks:

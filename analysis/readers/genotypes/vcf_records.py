@@ -54,7 +54,7 @@ def open_records(path: Path, header: tuple[str, ...] = ()) -> Iterator[Any]:
     cyvcf2.cyvcf2.set_htslib_log_level(0)
     try:
         # An absolute path cannot be taken for a URL.
-        records = cyvcf2.VCF(str(path.absolute()), lazy=True)
+        records = cyvcf2.VCF(str(path.absolute()))
     except Exception:  # cyvcf2 raises plain Exception.
         repeated = [name for name, count in Counter(header[9:]).items() if count > 1]
         problem = f"two people are called {repeated[0]}" if repeated else "the VCF header is malformed"
