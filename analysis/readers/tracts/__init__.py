@@ -1,0 +1,60 @@
+"""Local ancestry from any caller, read into tracts."""
+
+from collections.abc import Callable, Sequence
+
+from analysis.genome import Build, chromosome_code, chromosome_name
+from analysis.readers.builds import mentioned_build
+from analysis.readers.head import read_head
+from analysis.readers.source import Source, Tally
+from analysis.readers.tracts import recognition
+from analysis.readers.tracts.assembly import assemble
+from analysis.readers.tracts.calls import Calls
+from analysis.readers.tracts.file_names import bed_name, names_a_chromosome, stem, without_part
+from analysis.readers.tracts.flare import read_flare
+from analysis.readers.tracts.intervals import read_beds, read_breakpoints, read_table
+from analysis.readers.tracts.lanc import read_lanc
+from analysis.readers.tracts.model import Tracts, without_second_x
+from analysis.readers.tracts.recognition import BED, NAMES, recognise
+from analysis.readers.tracts.rfmix import read_msp, read_posteriors
+
+__all__ = ["NAMES", "Tracts", "read", "recognise", "set_name", "without_second_x"]
+
+_READERS: dict[str, Callable[[Source, Tally], Calls]] = {
+    recognition.MSP: read_msp,
+    recognition.POSTERIORS: read_posteriors,
+    recognition.FLARE: read_flare,
+    recognition.BREAKPOINTS: read_breakpoints,
+    recognition.LANC: read_lanc,
+    recognition.TABLE: read_table,
+}
+
+
+def read(sources: Sequence[Source]) -> Tracts:
+    """One set of files in one format: a single file, or one per chromosome, person or haplotype."""
+    tally = Tally()
+    if sources[0].format == BED:
+        parts = [read_beds(sources, tally)]
+    else:
+        parts = [_READERS[source.format](source, tally) for source in sources]
+    return assemble(parts, {source.path: _stated_build(source) for source in sources}, tally)
+
+
+def set_name(source: Source) -> str:
+    """What the files of one set have in common, among those of one folder and format."""
+    if source.format == BED:
+        return BED
+    name = without_part(stem(source.path), recognition.only_person(source))
+    head = source.layout
+    column = head.names[0] if source.format == recognition.FLARE else source.columns.get("chrom")
+    if column and len(seen := set(head.cells(column))) == 1 and not names_a_chromosome(source.path):
+        name = without_part(name, chromosome_name(chromosome_code(seen.pop())))
+    return name or source.format
+
+
+def _stated_build(source: Source) -> Build | None:
+    # A person's ID, such as B37, says nothing of the build.
+    name = bed_name(source.path).rest if source.format == BED else set_name(source)
+    variants = read_head(source.companions[0]).preamble if source.companions else ()
+    return mentioned_build(
+        [line for line in (*source.layout.preamble, *variants) if line.startswith("#")], [name]
+    )

@@ -1,0 +1,58 @@
+"""Where one window or marker ends and the next begins.
+
+Positions here are on one axis, in order, with chromosomes far apart.
+"""
+
+import numpy as np
+
+from analysis.arrays import Bools, Ints
+from analysis.readers.source import Tally
+
+MAX_BRIDGED_BP = 2_000_000
+"""Less than a centromere, more than the usual gaps of a genotyping array."""
+_OTHER_CHROMOSOME = 1 << 31
+_LIMIT = f"{MAX_BRIDGED_BP / 1e6:g} Mb"
+
+
+def exclusive_ends(start: Ints, end: Ints, tally: Tally) -> Bools:
+    """Which ends are the start of another stretch, and so belong to that one."""
+    following = start[np.minimum(np.searchsorted(start, end), len(start) - 1)]
+    shared: Bools = (following == end) & (end > start)
+    if shared.any():
+        tally.note("A position at which one row ends and the next starts belongs to the later row.")
+    return shared
+
+
+def neighbouring_windows(start: Ints, end: Ints, tally: Tally) -> Bools:
+    """For each window but the last, whether a tract may run on into the next.
+
+    Some tools' windows run from their first marker to their last, and so never touch. Their spacing is
+    told from a missing window by its size.
+    """
+    space = start[1:] - end[:-1] - 1
+    touching: Bools = space == 0
+    apart = (space > 0) & (space < _OTHER_CHROMOSOME)
+    if touching.sum() >= apart.sum():
+        return touching
+    limit = min(float(np.median(end - start + 1)) / 2, MAX_BRIDGED_BP)
+    close = apart & (space < limit)
+    if close.any():
+        tally.note(
+            "Windows run from marker to marker. Neighbours of one ancestry are joined if less than half "
+            f"a typical window (at most {_LIMIT}) lies between them; all other space is uncalled."
+        )
+    return touching | close
+
+
+def around_markers(position: Ints, tally: Tally) -> tuple[Ints, Ints, Bools]:
+    """The first and last position that each marker stands for, and whether it touches the next."""
+    step = np.diff(position)
+    close = step <= MAX_BRIDGED_BP
+    start, end = position.copy(), position.copy()
+    end[:-1] += np.where(close, step // 2, 0)
+    start[1:] = np.where(close, end[:-1] + 1, position[1:])
+    tally.note(
+        "Tracts change halfway between markers. Stretches beyond the outer markers, and gaps of more "
+        f"than {_LIMIT} between markers, such as centromeres, are uncalled."
+    )
+    return start, end, close

@@ -1,0 +1,60 @@
+"""FLARE's VCF, whose AN1 and AN2 fields give each haplotype's ancestry at each marker."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any
+
+import numpy as np
+
+from analysis.errors import FileError
+from analysis.genome import chromosome_code, chromosomes
+from analysis.readers.source import Source, Tally
+from analysis.readers.text import check_bgzip_is_whole
+from analysis.readers.tracts.calls import UNCALLED, Calls, ancestry_key
+from analysis.readers.tracts.runs import RunFinder, Sites, calls_from_runs
+from analysis.runtime.progress import report_progress
+
+_KEY_PREFIX = "##ANCESTRY=<"
+
+
+def read_flare(source: Source, tally: Tally) -> Calls:
+    path = source.path
+    try:
+        from cyvcf2 import VCF
+    except ImportError:
+        raise FileError(
+            path, "reading a VCF needs cyvcf2, which is not installed. Run `pip install cyvcf2`."
+        ) from None
+    check_bgzip_is_whole(path)
+    chrom: list[int] = []
+    position: list[int] = []
+    try:
+        vcf = VCF(str(path.absolute()), lazy=True)
+    except Exception:  # cyvcf2 raises nothing more specific.
+        raise FileError(path, "the VCF's header cannot be read. Use the file as FLARE wrote it.") from None
+    samples = list(vcf.samples)
+    finder = RunFinder(np.arange(2 * len(samples)))
+    for variant in _variants(vcf, source):
+        calls = np.full((len(samples), 2), UNCALLED, np.int32)
+        for haplotype, field in enumerate(("AN1", "AN2")):
+            if (codes := variant.format(field)) is not None:
+                calls[:, haplotype] = codes[:, 0]
+        finder.add(calls.ravel())
+        chrom.append(chromosome_code(variant.CHROM))
+        position.append(variant.POS)
+        if len(position) % 1000 == 0 and (known := chromosomes("GRCh38").get(chrom[-1])):
+            report_progress(f"Reading {path.name}, {variant.CHROM}", min(position[-1] / known.length, 1))
+    keys = [line.removeprefix(_KEY_PREFIX) for line in source.layout.preamble if line.startswith(_KEY_PREFIX)]
+    sites = Sites(np.array(chrom, np.int8), np.array(position, float))
+    return calls_from_runs(path, samples, ancestry_key(",".join(keys)), sites, finder.runs(path), tally)
+
+
+def _variants(vcf: Any, source: Source) -> Iterator[Any]:
+    count = 0
+    with closing(vcf):
+        try:
+            for count, variant in enumerate(vcf, 1):  # noqa: B007
+                yield variant
+        except Exception:
+            problem = "the VCF is damaged or cut short here. Copy or write it again."
+            raise FileError(source.path, problem, source.layout.skip + count + 1) from None

@@ -1,0 +1,129 @@
+"""Formats with a row per window or marker and a call per haplotype, kept as runs of equal calls."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.errors import FileError
+from analysis.readers.source import Tally
+from analysis.readers.tracts.boundaries import around_markers, exclusive_ends, neighbouring_windows
+from analysis.readers.tracts.calls import UNCALLED, Calls, Stretches, named_codes, placed_rows
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Each row's place, in file order. Markers have no `end`."""
+
+    chrom: Ints
+    start: Floats
+    end: Floats | None = None
+    start_cm: Floats | None = None
+    end_cm: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Each haplotype has the call `code` from row `first` to row `last`, both included."""
+
+    haplotype: Ints
+    first: Ints
+    last: Ints
+    code: Ints
+
+
+class RunFinder:
+    """Takes a row of calls at a time and remembers only what changed."""
+
+    def __init__(self, haplotypes: Ints) -> None:
+        self._haplotypes = haplotypes
+        self._previous: Ints | None = None
+        self._rows = 0
+        self._changes: list[tuple[int, Ints, Ints]] = []
+
+    def add(self, calls: Ints) -> None:
+        changed = np.arange(len(calls)) if self._previous is None else (calls != self._previous).nonzero()[0]
+        if len(changed):
+            self._changes.append((self._rows, changed, calls[changed]))
+        self._previous = calls
+        self._rows += 1
+
+    def runs(self, path: Path) -> Runs:
+        if not self._changes:
+            raise FileError(path, "the file has a header but no rows. Did the job that wrote it finish?")
+        rows, columns, codes = zip(*self._changes, strict=True)
+        column = np.concatenate(columns, dtype=np.int32)
+        order = np.argsort(column, kind="stable")
+        first = np.repeat(np.array(rows, np.int32), [*map(len, columns)])[order]
+        following = np.append(first[1:], 0)
+        last = np.where(following == 0, self._rows, following) - 1
+        code = np.maximum(np.concatenate(codes, dtype=np.int32)[order], UNCALLED)
+        return Runs(self._haplotypes[column[order]], first, last, code)
+
+
+def calls_from_runs(
+    path: Path, samples: Sequence[str], key: Mapping[int, str], sites: Sites, runs: Runs, tally: Tally
+) -> Calls:
+    """Give runs their positions. Rows may come in any order."""
+    ends = sites.start if sites.end is None else sites.end
+    kept = np.flatnonzero(placed_rows(sites.chrom, sites.start, ends, tally))
+    if not len(kept):
+        raise FileError(path, "no row has a position on a human chromosome. Name chromosomes 1 to 22 and X.")
+    origin = sites.chrom[kept].astype(np.int64) << 32
+    order = np.argsort(origin + sites.start[kept], kind="stable")
+    rows, origin = kept[order], origin[order]
+    start = origin + np.maximum(sites.start[rows], 1).astype(np.int64)
+    if sites.end is None:
+        start, end, continues = around_markers(start, tally)
+    else:
+        end = origin + sites.end[rows].astype(np.int64)
+        end -= exclusive_ends(start, end, tally)
+        continues = neighbouring_windows(start, end, tally)
+
+    runs = _by_rank(runs, rows, len(sites.chrom), continues)
+    ancestry, names = named_codes(path, runs.code, key)
+    if (ancestry == UNCALLED).any():
+        tally.note("Missing calls are left uncalled.")
+    unknown = np.full(len(sites.chrom), np.nan)
+    start_cm, end_cm = (unknown if cm is None else cm for cm in (sites.start_cm, sites.end_cm))
+    stretches = Stretches(
+        runs.haplotype.astype(np.int32),
+        sites.chrom[rows].astype(np.int8)[runs.first],
+        (start - origin).astype(np.int32)[runs.first],
+        (end - origin).astype(np.int32)[runs.last],
+        ancestry,
+        start_cm[rows].astype(np.float32)[runs.first],
+        end_cm[rows].astype(np.float32)[runs.last],
+        np.zeros(len(ancestry), np.int32),
+    )
+    called = (ancestry != UNCALLED) & (stretches.end >= stretches.start)
+    return Calls([path], samples, names, stretches[called], len(rows))
+
+
+def _by_rank(runs: Runs, rows: Ints, row_count: int, continues: Bools) -> Runs:
+    """Runs over the sorted `rows`, broken wherever one of these does not continue into the next."""
+    rank = np.full(row_count, -1, np.int32)
+    rank[rows] = np.arange(len(rows))
+    continues = np.append(continues, False)
+    breaks = np.flatnonzero((np.diff(rank) != 1) | ~continues[rank[:-1]])
+    edges = np.concatenate([[-1], breaks, [row_count - 1]])
+    first_part, last_part = np.searchsorted(breaks, runs.first), np.searchsorted(breaks, runs.last)
+    counts = last_part - first_part + 1
+    run = np.repeat(np.arange(len(counts)), counts)
+    part = np.arange(len(run)) - (np.cumsum(counts) - counts - first_part)[run]
+    first = rank[np.maximum(runs.first[run], edges[part] + 1)]
+    last = rank[np.minimum(runs.last[run], edges[part + 1])]
+
+    order = np.argsort((runs.haplotype[run].astype(np.int64) << 32) + first, kind="stable")
+    order = order[first[order] >= 0]
+    haplotype, code, first, last = (
+        runs.haplotype[run[order]],
+        runs.code[run[order]],
+        first[order],
+        last[order],
+    )
+    joins = (haplotype[1:] == haplotype[:-1]) & (code[1:] == code[:-1]) & continues[last[:-1]]
+    opens, closes = np.append(True, ~joins), np.append(~joins, True)
+    return Runs(haplotype[opens], first[opens], last[closes], code[opens])
