@@ -1,0 +1,142 @@
+"""Checking an LD matrix, on its own and against the z-scores, and factoring it."""
+
+import numpy as np
+from scipy.linalg import eigh, lapack
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+from scipy.special import ndtri
+
+from analysis.arrays import Floats, Ints
+from analysis.errors import InputError
+
+MAX_VARIANTS = 10_000
+PERFECT_LD = 0.99989  # takes in 0.9999, which is 1 cut to four decimals
+ROUNDING = 0.002
+FACTOR_TOLERANCE = 0.02
+BLOCK_ROWS = 256
+
+
+def check_ld(ld: Floats, z: Floats) -> None:
+    """Raise `InputError` unless `ld` can be the signed correlation matrix of these variants."""
+    if ld.shape != (len(z), len(z)):
+        raise InputError(
+            f"The LD matrix is {' × '.join(f'{side:,}' for side in ld.shape)}, but there are {len(z):,} "
+            "z-scores. Give a square matrix of the same variants in the same order."
+        )
+    if len(z) > MAX_VARIANTS:
+        raise InputError(
+            f"The locus has {len(z):,} variants and the limit is {MAX_VARIANTS:,}. Cut a narrower region."
+        )
+    lowest, highest = ld.min(), ld.max()
+    if np.isnan(lowest):
+        raise InputError(
+            f"The LD matrix has missing values, most of them in row {np.isnan(ld).sum(axis=1).argmax() + 1}. "
+            "Remove variants that do not vary in the LD panel from both the matrix and the z-scores."
+        )
+    if max(-lowest, highest) > 1 + ROUNDING:
+        raise InputError(
+            f"The LD matrix runs from {lowest:g} to {highest:g}. Give correlations (r), between -1 and 1."
+        )
+    if (off := np.abs(ld.diagonal() - 1) > ROUNDING).any():
+        row = off.argmax()
+        raise InputError(
+            f"The LD matrix has {ld[row, row]:g} on its diagonal in row {row + 1}, where 1 belongs. "
+            "Give correlations (r), not covariances."
+        )
+    _check_symmetry(ld)
+    if lowest >= 0 and (_never_scatters_below_zero(ld, z) or _fits_better_as_r2(ld, z)):
+        raise InputError(
+            "The LD matrix has no negative values and looks like r² or |r|. Give signed r for the alleles "
+            "that the z-scores refer to, such as from `plink --r square --keep-allele-order`."
+        )
+
+
+def _check_symmetry(ld: Floats) -> None:
+    for start in range(0, len(ld), BLOCK_ROWS):
+        stop = start + BLOCK_ROWS
+        gaps = np.abs(ld[:stop, start:stop] - ld[start:stop, :stop].T)
+        if gaps.max() > ROUNDING:
+            row, column = np.argwhere(gaps > ROUNDING)[0] + (0, start)
+            raise InputError(
+                f"The LD matrix is not symmetric: row {row + 1}, column {column + 1} is {ld[row, column]:g} "
+                f"and its mirror is {ld[column, row]:g}. Give the full square matrix, not one triangle."
+            )
+
+
+def _never_scatters_below_zero(ld: Floats, z: Floats) -> bool:
+    """Weak correlations measured in people fall on both sides of zero.
+
+    Textbook matrices such as 0.9^distance are all positive, and are told apart by never having a
+    correlation below the product along a path through a third variant.
+    """
+    strongest = np.argsort(-np.abs(z))[:BLOCK_ROWS]
+    part = ld[np.ix_(strongest, strongest)]
+    weak_pairs = np.count_nonzero((part > 0) & (part < 0.05)) // 2
+    return bool(weak_pairs >= 30 and any((part < np.outer(row, row) - ROUNDING).any() for row in part))
+
+
+def _fits_better_as_r2(ld: Floats, z: Floats) -> bool:
+    with_lead = ld[np.abs(z).argmax()]
+    as_r, as_r2 = lead_residuals(z, with_lead), lead_residuals(np.abs(z), np.sqrt(with_lead))
+    misfits = np.count_nonzero(np.abs(as_r) > 3)
+    return bool(misfits >= 3 and as_r2 @ as_r2 < as_r @ as_r / 3)
+
+
+def lead_residuals(z: Floats, r_with_lead: Floats) -> Floats:
+    """How far each z lies from r times the lead's z, in SDs: about N(0, 1) under one causal variant.
+
+    The SD allows for r from a panel of 500 people, for z varying by 2% with each variant's sample size,
+    and for rounding.
+    """
+    lead_z = z[np.abs(z).argmax()]
+    expected, unshared = r_with_lead * lead_z, np.maximum(1 - r_with_lead**2, 0)
+    variance = unshared + (lead_z * unshared) ** 2 / 500 + (0.02 * expected) ** 2 + 0.01
+    return np.asarray((z - expected) / np.sqrt(variance))
+
+
+def misfit_variants(z: Floats, r_with_lead: Floats) -> Ints:
+    """Variants whose z the lead cannot explain (Bonferroni, 0.5% a locus), the worst first."""
+    distance = np.abs(lead_residuals(z, r_with_lead))
+    return np.argsort(-distance)[: np.count_nonzero(distance > -ndtri(0.0025 / len(z)))]
+
+
+def perfect_ld_groups(ld: Floats) -> Ints:
+    """A label for each variant, shared by those in perfect LD of either sign."""
+    linked = np.flatnonzero((ld >= PERFECT_LD) | (ld <= -PERFECT_LD))
+    row_starts = np.searchsorted(linked, np.arange(len(ld) + 1) * len(ld))
+    graph = csr_array((np.ones(len(linked)), linked % len(ld), row_starts), shape=(len(ld), len(ld)))
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def running_purity(ld: Floats, order: Ints) -> Floats:
+    """The smallest |r| among the first 1, 2, ... variants of `order`."""
+    weakest = np.empty(len(order))
+    for start in range(0, len(order), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        block = np.abs(ld[order[rows]].take(order[: rows.stop], axis=1))
+        weakest[rows] = block.min(axis=1, where=np.tri(*block.shape, k=start - 1, dtype=bool), initial=1)
+    return np.minimum.accumulate(weakest)
+
+
+def factor_ld(ld: Floats) -> tuple[Floats, float]:
+    """A matrix F with F @ F.T close to `ld`, and the largest gap in the leading rows.
+
+    Pivoted Cholesky handles singular and rounded matrices. One that is far from positive
+    semi-definite has its negative eigenvalues removed instead, which is slower.
+    """
+    packed, pivots, rank, _ = lapack.spstrf(ld.T, tol=1e-5, lower=1)
+    factor = np.tril(packed[:, :rank])
+    # In a rounded matrix the last pivots are noise, and using them inflates the other variants' variance.
+    variances = np.cumsum(np.square(factor[rank:]), axis=1)
+    best_rank = np.abs(1 - variances).max(axis=0).argmin() + 1 if rank < len(ld) else rank
+    factor = factor[np.argsort(pivots), :best_rank]
+    if (gap := _largest_gap(factor, ld)) > FACTOR_TOLERANCE:
+        values, vectors = eigh(ld, driver="evd")
+        factor = vectors[:, values > 0] * np.sqrt(values[values > 0])
+        factor /= np.linalg.norm(factor, axis=1, keepdims=True)
+        gap = _largest_gap(factor, ld)
+    return factor, gap
+
+
+def _largest_gap(factor: Floats, ld: Floats) -> float:
+    return float(np.abs(factor[:BLOCK_ROWS] @ factor.T - ld[:BLOCK_ROWS]).max())
