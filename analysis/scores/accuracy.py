@@ -1,0 +1,232 @@
+"""How well a polygenic score predicts a trait in each group."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from analysis.arrays import Bools, Floats
+from analysis.errors import InputError
+from analysis.scores.binary import binary_accuracy
+from analysis.scores.design import UnjudgeableError, build_design, covariate_columns
+from analysis.scores.quantitative import quantitative_accuracy
+from analysis.scores.resampling import Resamples
+
+QUANTITATIVE_METRICS = ("incremental_r2", "partial_r2", "partial_r")
+BINARY_METRICS = ("auc", "or_per_sd", "incremental_nagelkerke_r2")
+EVERYONE = "All"
+
+MIN_PEOPLE = 30
+MIN_CASES = 10
+MIN_PEOPLE_PER_COLUMN = 3
+MAX_GROUPS = 200
+MAX_COVARIATE_COLUMNS = 100
+MIN_RESAMPLES, MAX_RESAMPLES = 100, 10_000
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Accuracy by group.
+
+    `table` has a row per group, by name: group, n, cases, left_out; each metric with `_low` and `_high`
+    (NaN for the other kind of trait, and where the group cannot be judged); negative, which is true where
+    higher scores go with a lower trait or risk; and note.
+    """
+
+    table: pd.DataFrame
+    binary: bool
+    metrics: tuple[str, ...]  # those that apply to this kind of trait
+    covariates: tuple[str, ...]
+    without_group: int  # people left out for having no group
+    resampled_r: Floats  # (groups, resamples): the root of the incremental R², signed as the association
+    seed: int
+    notes: tuple[str, ...]
+
+
+def score_accuracy(
+    score: "pd.Series[Any]",
+    trait: "pd.Series[Any]",
+    covariates: pd.DataFrame | None = None,
+    group: "pd.Series[Any] | None" = None,
+    *,
+    binary: bool = False,
+    resamples: int = 1_000,
+    seed: int = 0,
+) -> Accuracy:
+    """Measure a score's accuracy within each group, on complete cases, with 95% bootstrap intervals.
+
+    A quantitative trait gets the incremental R² over the covariates, the partial R² and its signed root.
+    A binary one gets the AUC of the score alone, the adjusted odds ratio per SD of the score within the
+    group, and the incremental Nagelkerke R². Assumes unrelated people who had no part in training the score.
+
+    Parameters
+    ----------
+    score, trait, covariates, group
+        On one index. Covariates that are not numeric are categories. Without `group`, all form one group.
+    binary
+        Whether `trait` is coded 0 (control) and 1 (case).
+
+    References
+    ----------
+    Nagelkerke (1991), Biometrika 78:691. Efron and Tibshirani (1993), An Introduction to the Bootstrap.
+    """
+    if covariates is None or not covariates.shape[1]:
+        covariates = pd.DataFrame(index=score.index)
+    if group is None:
+        group = pd.Series(EVERYONE, index=score.index)
+    if not all(score.index.equals(other.index) for other in (trait, covariates, group)):
+        raise ValueError("The score, trait, covariates and group must share one index.")
+    if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
+        raise InputError(f"Choose {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples, not {resamples:,}.")
+    scores, traits = _numbers(score, "score"), _numbers(trait, "trait")
+    if binary and not np.isin(traits[~np.isnan(traits)], (0, 1)).all():
+        raise InputError("A binary trait must be coded 0 for controls and 1 for cases.")
+    codes, names = pd.factorize(group.astype(str).mask(group.isna()), sort=True)
+    if len(names) > MAX_GROUPS:
+        raise InputError(
+            f"The grouping has {len(names):,} groups and the limit is {MAX_GROUPS}. "
+            "Choose a column with fewer values."
+        )
+    complete = np.isfinite(scores) & np.isfinite(traits) & (codes >= 0) & _complete_rows(covariates)
+    if not complete.any():
+        raise InputError(
+            "Nobody has a score, the trait, a group and every covariate. "
+            "Check that the files use the same IDs, or choose fewer covariates."
+        )
+    _check_covariates(covariates[complete], traits[complete])
+
+    rows, resampled_r = [], np.full((len(names), resamples), np.nan)
+    done = np.append(0, np.bincount(codes[complete], minlength=len(names)).cumsum()) / complete.sum()
+    for code, name in enumerate(names):
+        used = complete & (codes == code)
+        row = {"group": name, "n": used.sum(), "left_out": (codes == code).sum() - used.sum()}
+        row["cases"] = int(traits[used].sum()) if binary else np.nan
+        try:
+            _check_group(scores[used], traits[used], binary)
+            design = build_design(scores[used], traits[used], covariates[used])
+            if row["n"] < MIN_PEOPLE_PER_COLUMN * design.columns.shape[1]:
+                raise UnjudgeableError("Too few people to judge with this many covariates.")
+            draws = Resamples(row["n"], resamples, _group_seed(seed, name), (done[code], done[code + 1]))
+            values = (binary_accuracy if binary else quantitative_accuracy)(design, draws)
+        except UnjudgeableError as reason:
+            rows.append(row | {"negative": False, "note": str(reason)})
+            continue
+        signed_r = _signed_r(values, binary)
+        resampled_r[code] = signed_r[1:]
+        note = _group_note(signed_r, design.dropped, binary)
+        rows.append(row | _summarise(values) | {"negative": signed_r[0] < 0, "note": note})
+
+    table = pd.DataFrame(rows).reindex(columns=_table_columns())
+    without_group = int((codes < 0).sum())
+    return Accuracy(
+        table=table,
+        binary=binary,
+        metrics=BINARY_METRICS if binary else QUANTITATIVE_METRICS,
+        covariates=tuple(map(str, covariates.columns)),
+        without_group=without_group,
+        resampled_r=resampled_r,
+        seed=seed,
+        notes=_exclusion_notes(int(table["left_out"].sum()), without_group),
+    )
+
+
+def interval(resampled: Floats) -> tuple[float, float]:
+    """The 95% percentile interval."""
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    return float(low), float(high)
+
+
+def differs_from_zero(resampled_r: Floats) -> bool:
+    """Asked of r, since the interval of an R² never holds zero."""
+    low, high = interval(resampled_r)
+    return low > 0 or high < 0
+
+
+def _numbers(values: "pd.Series[Any]", role: str) -> Floats:
+    if not is_numeric_dtype(values):
+        raise InputError(f"The {role} '{values.name}' is not numeric. Choose a column of numbers.")
+    return values.to_numpy(float, na_value=np.nan)
+
+
+def _complete_rows(covariates: pd.DataFrame) -> Bools:
+    complete = np.ones(len(covariates), bool)
+    for _, values in covariates.items():
+        known = np.isfinite(_numbers(values, "covariate")) if is_numeric_dtype(values) else values.notna()
+        complete &= np.asarray(known)
+    return complete
+
+
+def _check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
+    widths = [1 if is_numeric_dtype(values) else values.nunique() - 1 for _, values in covariates.items()]
+    if sum(widths) > MAX_COVARIATE_COLUMNS:
+        widest = f"'{covariates.columns[widths.index(max(widths))]}' has {max(widths) + 1:,} categories. "
+        raise InputError(
+            f"The covariates make {sum(widths):,} columns and the limit is {MAX_COVARIATE_COLUMNS}. "
+            f"{widest if max(widths) > 1 else ''}Choose fewer covariates."
+        )
+    if len(trait) < MIN_PEOPLE or np.ptp(trait) == 0:
+        return
+    for width, (name, values) in zip(widths, covariates.items(), strict=True):
+        if width != 1:
+            continue
+        column = covariate_columns(values)[0]
+        if np.ptp(column) > 0 and abs(np.corrcoef(column, trait)[0, 1]) > 1 - 1e-10:
+            raise InputError(f"The covariate '{name}' is the trait itself. Remove it from the covariates.")
+
+
+def _check_group(score: Floats, trait: Floats, binary: bool) -> None:
+    if len(trait) < MIN_PEOPLE:
+        raise UnjudgeableError(f"Too few people to judge: at least {MIN_PEOPLE} are needed.")
+    if binary and min(trait.sum(), len(trait) - trait.sum()) < MIN_CASES:
+        rarer = "cases" if trait.mean() < 0.5 else "controls"
+        raise UnjudgeableError(f"Too few {rarer} to judge: at least {MIN_CASES} are needed.")
+    for role, values in (("score", score), ("trait", trait)):
+        if np.ptp(values) == 0:
+            raise UnjudgeableError(f"The {role} is the same for everyone in this group.")
+
+
+def _group_seed(seed: int, name: str) -> np.random.SeedSequence:
+    """Seeding by name keeps a group's resamples apart from the others', whichever of them are there."""
+    return np.random.SeedSequence([seed, int.from_bytes(hashlib.sha256(name.encode()).digest()[:16])])
+
+
+def _signed_r(values: dict[str, Floats], binary: bool) -> Floats:
+    if binary:
+        return np.asarray(np.sign(values["or_per_sd"] - 1) * np.sqrt(values["incremental_nagelkerke_r2"]))
+    return np.asarray(np.sign(values["partial_r"]) * np.sqrt(values["incremental_r2"]))
+
+
+def _summarise(values: dict[str, Floats]) -> dict[str, float]:
+    cells = {}
+    for metric, series in values.items():
+        cells[metric] = float(series[0])
+        cells[f"{metric}_low"], cells[f"{metric}_high"] = interval(series[1:])
+    return cells
+
+
+def _table_columns() -> list[str]:
+    metrics = [name + end for name in QUANTITATIVE_METRICS + BINARY_METRICS for end in ("", "_low", "_high")]
+    return ["group", "n", "cases", "left_out", *metrics, "negative", "note"]
+
+
+def _group_note(signed_r: Floats, dropped: tuple[str, ...], binary: bool) -> str:
+    sentences = []
+    if signed_r[0] < 0:
+        sentences.append(f"Higher scores go with {'lower risk' if binary else 'lower trait values'} here.")
+    if not differs_from_zero(signed_r[1:]):
+        sentences.append("The association cannot be told from zero.")
+    if dropped:
+        sentences.append(f"Dropped as constant or collinear in this group: {', '.join(dropped)}.")
+    return " ".join(sentences)
+
+
+def _exclusion_notes(incomplete: int, without_group: int) -> tuple[str, ...]:
+    reasons = {"a missing score, trait or covariate": incomplete, "having no group": without_group}
+    return tuple(
+        f"{count:,} {'person' if count == 1 else 'people'} left out for {reason}."
+        for reason, count in reasons.items()
+        if count
+    )
