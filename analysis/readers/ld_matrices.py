@@ -72,7 +72,8 @@ def _with_numeric_header(head: Head) -> Head:
         return head
     first = head.rows[0]
     top, below = (_numbers(head, row[1:_CORNER])[0] for row in head.rows[:2])
-    if (first[0] and not (top > 1 + _ROUNDING).all()) or (np.abs(below) > 1 + _ROUNDING).any():
+    is_header = not first[0] or _is_numbering(list(first)) or (top > 1 + _ROUNDING).all()
+    if not is_header or (np.abs(below) > 1 + _ROUNDING).any():
         return head
     names = (first[0] or head.names[0], *first[1:])
     return replace(head, header=first, names=names, rows=head.rows[1:], skip=head.skip + 1)
@@ -94,10 +95,9 @@ def _looks_like_ld(head: Head, labelled: bool) -> bool:
         return False
     values, text = _numbers(head, [cell for row in head.rows[:size] for cell in row[labelled:][:size]])
     diagonal = np.abs(values.reshape(size, size).diagonal() - 1)
-    in_range = not (np.abs(values) > 1 + _ROUNDING).any()
-    return (
-        not text and in_range and 2 * (diagonal < _ROUNDING).sum() > size and not (diagonal > _ROUNDING).any()
-    )
+    if 2 * len(text) >= size or (np.abs(values) > 1 + _ROUNDING).any() or (diagonal > _ROUNDING).any():
+        return False
+    return bool(2 * np.isfinite(diagonal).sum() > size)
 
 
 def read(sources: Sequence[Source]) -> LDMatrix:

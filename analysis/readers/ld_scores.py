@@ -60,7 +60,9 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
         return []
     columns = find_columns(head, NAMES, choices.columns)
     scores = _score_columns(head, columns)
-    if not insisted and ("variant" not in columns or {*columns.values(), *scores} != set(head.names)):
+    others = set(head.names) - {*columns.values(), *scores}
+    has_other_numbers = any(head.cells(name) and head.is_numeric(name) for name in others)
+    if not insisted and (not scores or "variant" not in columns or has_other_numbers):
         return []
     if "variant" not in columns or not scores:
         role = "variant" if scores else "ld_score"

@@ -1,7 +1,6 @@
 """Polygenic score weights: the PGS Catalog's files, PRS-CS's, and any table of alleles and weights."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,7 @@ import pandas as pd
 from analysis.errors import ColumnError, FileError
 from analysis.genome import UNPLACED, Build
 from analysis.readers.builds import build_that_fits, mentioned_build
-from analysis.readers.head import Head, split_line, trimmed
+from analysis.readers.head import Head, trimmed
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.source import Account, Choices, Kind, Source, Tally
 from analysis.readers.table import Block, map_blocks
@@ -78,9 +77,10 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
     if not insisted and choices.columns.keys() - NAMES.keys():
         return []
     if not head.header:
+        width = max((len(trimmed(row)) for row in head.rows), default=0)
         for order, name in _HEADERLESS.items():
             columns = dict(zip(order, head.names, strict=False))
-            if len(order) == len(head.names) and _fits(head, columns, insisted):
+            if len(order) == width and _fits(head, columns, insisted):
                 columns = find_columns(head, NAMES, {**columns, **choices.columns})
                 return [Source(head.path, Kind.WEIGHTS, name, head, columns)]
     columns = find_columns(head, NAMES, choices.columns)
@@ -124,8 +124,8 @@ def _holds_no_tests(head: Head, columns: Mapping[str, str]) -> bool:
 
 
 def _stated(head: Head) -> dict[str, str]:
-    """The `#key=value` lines, which a spreadsheet may have quoted, split or padded."""
-    lines = (head.separator.join(trimmed(split_line(line, head.separator))) for line in head.preamble[:100])
+    """The `#key=value` lines, which a spreadsheet may have quoted or padded."""
+    lines = (line.rstrip(head.separator).strip('"') for line in head.preamble[:100])
     pairs = (line.lstrip("#").partition("=") for line in lines)
     return {key.strip().lower(): value.strip() for key, _, value in pairs if value.strip() not in ("", "NR")}
 
@@ -133,16 +133,14 @@ def _stated(head: Head) -> dict[str, str]:
 def read(sources: Sequence[Source]) -> Weights:
     tally, stated = Tally(), _stated(sources[0].layout)
     table = pd.concat([part for source in sources for part in _read_rows(source, tally)], ignore_index=True)
-    scores = {*table["score"].dropna()} | {_stated(s.layout).get("pgs_id") for s in sources} - {None}
-    if table["score"].nunique() > 1 or (len(sources) > 1 and len(scores) > 1 and "pgs_id" in stated):
-        raise FileError(sources[0].path, f"{len(scores)} scores are mixed here. Give each a file of its own.")
+    if table["score"].nunique() > 1 or len({_stated(source.layout).get("pgs_id") for source in sources}) > 1:
+        raise FileError(sources[0].path, "several scores are mixed here. Give each a file of its own.")
     _check_whole(sources[0], stated, len(table) + tally.dropped.total())
-    unused, total = Counter[str](), table["size"].sum()
+    shares, total = {}, table["size"].sum()
     reasons = table["reason"].where(table["reason"] != "", _repeats(table))
     for reason, sizes in table["size"][reasons != ""].groupby(reasons[reasons != ""]):
         tally.drop(str(reason), len(sizes))
-        unused[str(reason)] += sizes.sum()
-    shares = {reason: float(size / total) if total else 0.0 for reason, size in unused.items()}
+        shares[str(reason)] = float(sizes.sum() / total) if total else 0.0
     if shares:
         parts = ", ".join(f"{reason} {share:.1%}" for reason, share in shares.items())
         tally.note(f"Only additive weights of single variants are used. Share of weight left out: {parts}.")
@@ -210,6 +208,7 @@ def _read_rows(source: Source, tally: Tally) -> Iterator[pd.DataFrame]:
             "non-additive model": text("effect_type").str.lower().fillna("additive") != "additive",
             "a weight for each genotype": per_copy.notna(),
             "applies only to some people": text("condition").notna(),
+            "no effect allele": rows["effect_allele"].isna(),
             "no weight": ~np.isfinite(rows["weight"]),
             "effect allele is not a sequence": ~rows["effect_allele"].str.fullmatch(_ALLELE),
             "no ID or position": rows["id"].isna() & ((rows["chrom"] == UNPLACED) | (rows["pos"] == 0)),
@@ -218,7 +217,9 @@ def _read_rows(source: Source, tally: Tally) -> Iterator[pd.DataFrame]:
             [fault.to_numpy(bool) for fault in faults.values()], range(1, len(faults) + 1)
         )
         reason = pd.array(["", *faults], dtype="str").take(first_fault)
-        return rows.assign(reason=reason, size=rows["weight"].abs().replace(np.inf, 0).fillna(per_copy))
+        size = rows["weight"].abs().replace(np.inf, 0).fillna(per_copy)
+        # A spreadsheet's row of totals has a weight, but is no part of the score.
+        return rows.assign(reason=reason, size=size.where(rows["effect_allele"].notna(), 0))
 
     numeric = [name for role, name in columns.items() if role in _NUMBERS]
     textual = [name for role, name in columns.items() if role not in _NUMBERS]

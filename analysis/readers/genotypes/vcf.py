@@ -141,9 +141,7 @@ def _dosage_units(batch: Sequence[Row], calls: Calls, haploid: Bools) -> Ints:
     dosages = unpack_dosages(calls.packed, haploid.shape[1])
     for row, out, single in zip(batch, dosages, haploid, strict=True):
         if row.dosages is not None:
-            # Some tools have already put haploid dosages on the scale of 0 to 2.
-            doubled = single if not (row.dosages[single] > 1.01).any() else False
-            np.copyto(out, np.minimum(row.dosages * np.float32(1 + doubled), 2), where=~np.isnan(row.dosages))
+            np.copyto(out, np.minimum(row.dosages * (1 + single), 2), where=~np.isnan(row.dosages))
     return _units(dosages)
 
 

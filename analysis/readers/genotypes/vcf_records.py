@@ -18,7 +18,7 @@ from analysis.readers.text import check_bgzip_is_whole
 
 HARD_CALL_DISTANCE = 0.1
 """As in PLINK 2, a dosage further than this from a whole number gives no call."""
-_MAX_DOSAGE = 2.01
+_ROUNDING = 0.01
 
 
 class Row(NamedTuple):
@@ -77,7 +77,7 @@ def read_rows(path: Path, records: Any, seen: Seen) -> Iterator[Row]:
         seen.multiallelic += len(alts) > 1
         seen.filtered += record.FILTER is not None
         alleles = _alleles(path, record, len(alts)) if "GT" in fields else None
-        dosages = _dosages(path, record, len(alts)) if "DS" in fields else None
+        dosages = _dosages(path, record, len(alts), alleles) if "DS" in fields else None
         for index, alt in enumerate(alts):
             dosage = None if dosages is None else dosages[:, index]
             if alleles is None:
@@ -103,7 +103,7 @@ def _malformed(path: Path, seen: Seen) -> FileError:
     return FileError(
         path,
         f"record {number:,} is cut short or malformed: it needs nine fields and then one per person, "
-        "with tabs between them. Copy or write the file again.",
+        "with tabs between them and no blank lines. Copy or write the file again.",
     )
 
 
@@ -120,7 +120,7 @@ def _alleles(path: Path, record: Any, alts: int) -> Ints:
     return alleles if alleles.shape[1] == 3 else np.insert(alleles, 1, NO_SECOND_ALLELE, axis=1)
 
 
-def _dosages(path: Path, record: Any, alts: int) -> Floats:
+def _dosages(path: Path, record: Any, alts: int, alleles: Ints | None) -> Floats:
     dosages: Floats = record.format("DS")
     if dosages.dtype.kind != "f":
         raise FileError(path, "the header does not declare DS as Type=Float. Add its ##FORMAT line.")
@@ -128,8 +128,9 @@ def _dosages(path: Path, record: Any, alts: int) -> Floats:
         if not np.isnan(dosages).all():
             raise _fault(path, record, "DS does not have one dosage for each ALT allele")
         return np.full((len(dosages), alts), np.nan, np.float32)
-    if ((dosages < 0) | (dosages > _MAX_DOSAGE)).any():
-        raise _fault(path, record, "a dosage is not between 0 and 2")
+    ploidy = 2 if alleles is None else 2 - ((alleles[:, 1:2] == NO_SECOND_ALLELE) & (alleles[:, :1] >= 0))
+    if ((dosages < 0) | (dosages > ploidy + _ROUNDING)).any():
+        raise _fault(path, record, "a dosage is not between 0 and 2, or 0 and 1 for a haploid call")
     return dosages
 
 
