@@ -43,6 +43,7 @@ _UNSUPPORTED = {
     ".grm.bin .grm.n.bin .grm.id": "relationship matrix",
     ".annot": _ANNOTATIONS,
     ".tagging": _TAGGING,
+    ".dosage.txt .hapcount.txt": "genotype counts as text: open the VCF and tracts that they came from",
     ".model": "model fitted by another tool",
 }
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|copying|changelog|makefile)(\.txt)?")
@@ -81,8 +82,6 @@ def _describe(head: Head) -> str | None:
         return "UCSC cytobands"
     if names[:8] == ["chrom", "pos", "id", "ref", "alt", "qual", "filter", "info"] and len(names) < 10:
         return "VCF without genotypes"
-    if name.endswith((".dosage.txt", ".hapcount.txt")):
-        return "Tractor's counts by ancestry: open the VCF and the tracts that they came from"
     if re.search(r"\.\d+\.p$", name):
         return "ADMIXTURE allele frequencies: open the .Q file"
     return None

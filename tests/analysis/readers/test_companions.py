@@ -11,7 +11,7 @@ from analysis.readers.source import Kind
     ("kind", "names"),
     [
         (Kind.COMPANION, "a.bim a.pvar.zst a.vcf.gz.tbi 1.l2.M 1.l2.M_5_50 a.ind2pop.txt a.log"),
-        (Kind.UNSUPPORTED, "README a.PDF a.png a.R a.bgen a.bam a.rds a.tar.gz"),
+        (Kind.UNSUPPORTED, "README a.PDF a.png a.R a.bgen a.bam a.rds a.tar.gz a.anc0.dosage.txt.gz"),
         (None, "a.fam a.psam a.ped a.bed a.vcf.gz a.log10.txt a.glm.linear a.Q a.xlsx a.ld"),
     ],
 )
