@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from analysis.genome import Build, chromosome_code, chromosome_name
+from analysis.genome import UNPLACED, Build, chromosome_code
 from analysis.readers.builds import mentioned_build
+from analysis.readers.filenames import without_chromosome
 from analysis.readers.head import read_head
 from analysis.readers.source import Source, Tally
 from analysis.readers.tracts import recognition
 from analysis.readers.tracts.assembly import assemble
 from analysis.readers.tracts.calls import Calls
-from analysis.readers.tracts.file_names import bed_name, names_a_chromosome, stem, without_part
+from analysis.readers.tracts.file_names import bed_name, without_extensions, without_part
 from analysis.readers.tracts.flare import read_flare
 from analysis.readers.tracts.intervals import read_beds, read_breakpoints, read_table
 from analysis.readers.tracts.lanc import read_lanc
@@ -43,12 +44,12 @@ def set_name(source: Source) -> str:
     """What the files of one set have in common, among those of one folder and format."""
     if source.format == BED:
         return BED
-    name = without_part(stem(source.path), recognition.only_person(source))
     head = source.layout
     column = head.names[0] if source.format == recognition.FLARE else source.columns.get("chrom")
-    if column and len(seen := set(head.cells(column))) == 1 and not names_a_chromosome(source.path):
-        name = without_part(name, chromosome_name(chromosome_code(seen.pop())))
-    return name or source.format
+    seen = set(head.cells(column)) if column else set()
+    chromosome = chromosome_code(seen.pop()) if len(seen) == 1 else UNPLACED
+    name = without_part(without_extensions(source.path), recognition.only_person(source))
+    return without_chromosome(name, chromosome) or source.format
 
 
 def _stated_build(source: Source) -> Build | None:

@@ -120,7 +120,7 @@ def placed_rows(chrom: Ints, start: Floats, end: Floats, tally: Tally) -> Bools:
 def haplotype_numbers(path: Path, labels: Sequence[str]) -> list[int]:
     """0 or 1 for labels that run 0 and 1, 1 and 2, or A and B."""
     bare = [re.sub(r"^(haplotype|hap|h)[ _-]?|\.0$", "", label.lower()) for label in labels]
-    for pair in (("a", "b"), ("1", "2"), ("0", "1"), ("maternal", "paternal")):
+    for pair in (("a", "b"), ("0", "1"), ("1", "2"), ("maternal", "paternal")):
         if set(bare) <= set(pair):
             return [pair.index(label) for label in bare]
     found = ", ".join(sorted(set(labels))[:5])

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analysis.errors import FileError
+from analysis.readers.filenames import without_chromosome
 from analysis.readers.source import plain_name
 
 _EXTENSIONS = re.compile(r"(\.(msp|fb|anc|vcf|bp|lanc|bed|tsv|csv|txt|xlsx))+$", re.IGNORECASE)
-_CHROMOSOME = re.compile(r"[._-]?(?:(?<![a-z])chr(?:om(?:osome)?)?[._-]?|chr)(?:\d{1,2}|X)(?![a-z\d])", re.I)
 # The sample is greedy: only the last part that could be a haplotype is one.
 _HAPLOTYPE = re.compile(
     r"(?P<sample>.+)(?<![._-]hap)[._-](?P<haplotype>hap(?:lotype)?[._-]?[012AB]|[AB]|[012]$)(?P<rest>[._-].*)?",
@@ -22,21 +22,20 @@ class BedName(NamedTuple):
     rest: str
 
 
-def stem(path: Path) -> str:
-    """The name without its extensions and a part such as `chr7`."""
-    return _CHROMOSOME.sub("", _EXTENSIONS.sub("", plain_name(path))).strip("._-")
+def without_extensions(path: Path) -> str:
+    return _EXTENSIONS.sub("", plain_name(path))
 
 
-def names_a_chromosome(path: Path) -> bool:
-    return _CHROMOSOME.search(path.name) is not None
+def _haplotype_in_name(path: Path) -> re.Match[str] | None:
+    return _HAPLOTYPE.fullmatch(without_chromosome(without_extensions(path)))
 
 
 def names_a_haplotype(path: Path) -> bool:
-    return _HAPLOTYPE.fullmatch(stem(path)) is not None
+    return _haplotype_in_name(path) is not None
 
 
 def bed_name(path: Path) -> BedName:
-    match = _HAPLOTYPE.fullmatch(stem(path))
+    match = _haplotype_in_name(path)
     if not match:
         raise FileError(
             path, "the name does not say whose haplotype this is. Name the files ID_A.bed and ID_B.bed."

@@ -1,15 +1,17 @@
 """FLARE's VCF, whose AN1 and AN2 fields give each haplotype's ancestry at each marker."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from analysis.errors import FileError
 from analysis.genome import chromosome_code, chromosomes
-from analysis.readers.source import Source, Tally
-from analysis.readers.text import check_bgzip_is_whole
+from analysis.readers.source import Source, Tally, plain_name
+from analysis.readers.text import CUT_SHORT, check_bgzip_is_whole
 from analysis.readers.tracts.calls import UNCALLED, Calls, ancestry_key
 from analysis.readers.tracts.runs import RunFinder, Sites, calls_from_runs
 from analysis.runtime.progress import report_progress
@@ -21,10 +23,12 @@ def read_flare(source: Source, tally: Tally) -> Calls:
     path = source.path
     try:
         from cyvcf2 import VCF
+        from cyvcf2.cyvcf2 import set_htslib_log_level
     except ImportError:
         raise FileError(
             path, "reading a VCF needs cyvcf2, which is not installed. Run `pip install cyvcf2`."
         ) from None
+    set_htslib_log_level(0)  # It warns of every contig and INFO field that FLARE leaves undeclared.
     check_bgzip_is_whole(path)
     chrom: list[int] = []
     position: list[int] = []
@@ -44,9 +48,20 @@ def read_flare(source: Source, tally: Tally) -> Calls:
         position.append(variant.POS)
         if len(position) % 1000 == 0 and (known := chromosomes("GRCh38").get(chrom[-1])):
             report_progress(f"Reading {path.name}, {variant.CHROM}", min(position[-1] / known.length, 1))
+    if position and calls[-1, 1] < 0 and _ends_inside_a_line(path):
+        raise FileError(path, CUT_SHORT)
     keys = [line.removeprefix(_KEY_PREFIX) for line in source.layout.preamble if line.startswith(_KEY_PREFIX)]
     sites = Sites(np.array(chrom, np.int8), np.array(position, float))
     return calls_from_runs(path, samples, ancestry_key(",".join(keys)), sites, finder.runs(path), tally)
+
+
+def _ends_inside_a_line(path: Path) -> bool:
+    """A VCF may leave out a row's last fields, so htslib takes a row cut short for a whole one."""
+    if plain_name(path) != path.name:
+        return False
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read() != b"\n"
 
 
 def _variants(vcf: Any, source: Source) -> Iterator[Any]:

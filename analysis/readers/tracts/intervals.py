@@ -38,7 +38,7 @@ _HAPLOTYPE_LINE_END = re.compile(rb'(_[12]"?)[ \t,;]*\n')
 
 def read_table(source: Source, tally: Tally) -> Calls:
     blocks = map_blocks(source.layout, lambda block: _rows(block, source), tally, **_wanted(source))
-    rows = _frame(blocks)
+    rows = _placed(_frame(blocks), tally)
     named = rows["sample"].notna() & rows["haplotype"].notna()
     tally.drop("no ID or haplotype", (~named).sum())
     rows = rows[named]
@@ -55,7 +55,7 @@ def read_beds(sources: Sequence[Source], tally: Tally) -> Calls:
     haplotype = 2 * person + haplotype_numbers(sources[0].path, [name.haplotype for name in names])
     rows = _frame(rows for batch in _batches(sources) for rows in _bed_rows(sources, batch, tally))
     rows["haplotype"] = haplotype[rows["file"].to_numpy()]
-    return _calls(sources, list(samples), rows, tally, is_bed=True)
+    return _calls(sources, list(samples), _placed(rows, tally, is_bed=True), tally, is_bed=True)
 
 
 def read_breakpoints(source: Source, tally: Tally) -> Calls:
@@ -91,7 +91,7 @@ def read_breakpoints(source: Source, tally: Tally) -> Calls:
         lengths = pd.DataFrame([{code: c.length for code, c in chromosomes(b).items()} for b in BUILDS]).min()
         rows.loc[is_open, "end"] = np.fmax(rows["chrom"][is_open].map(lengths), rows["start"][is_open])
         tally.note("Open-ended tracts stop where the chromosome does in the build that has it shorter.")
-    return _calls([source], list(samples), rows, tally)
+    return _calls([source], list(samples), _placed(rows, tally), tally)
 
 
 def _check_last_haplotype(source: Source, rows: pd.DataFrame, haplotypes: Ints) -> None:
@@ -181,12 +181,15 @@ def _bed_rows(sources: Sequence[Source], batch: list[tuple[int, Lines]], tally: 
     return parts
 
 
+def _placed(rows: pd.DataFrame, tally: Tally, *, is_bed: bool = False) -> pd.DataFrame:
+    """In BED, unlike in a table of inclusive positions, a row that ends where it starts is empty."""
+    start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
+    return rows[placed_rows(rows["chrom"].to_numpy(), start + is_bed, end, tally)]
+
+
 def _calls(
     sources: Sequence[Source], samples: list[str], rows: pd.DataFrame, tally: Tally, *, is_bed: bool = False
 ) -> Calls:
-    start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
-    # In BED, unlike in a table of inclusive positions, a row that ends where it starts is empty.
-    rows = rows[placed_rows(rows["chrom"].to_numpy(), start + is_bed, end, tally)]
     label, labels = pd.factorize(rows["ancestry"])
     stretches = Stretches(
         rows["haplotype"].to_numpy(np.int32),

@@ -57,6 +57,7 @@ def read_msp(source: Source, tally: Tally) -> Calls:
             values = values.astype(np.int16)
         finder.add(values)
     runs = finder.runs(head.path)
+    tally.note("Windows are taken as written, even one that spans a centromere, where there are no markers.")
     sites = Sites(table.chromosomes(), *map(table.numbers, ("start", "end", "start_cm", "end_cm")))
     return calls_from_runs(head.path, samples, _key(head.preamble), sites, runs, tally)
 
