@@ -1,5 +1,6 @@
 """Credible sets and their coverage at any threshold, looked up in a fine-mapped locus."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.finemapping.locus import MAX_THRESHOLD, FineMapping
-from analysis.finemapping.simulation import coverage_by_candidate, monte_carlo_error, threshold_for
+from analysis.finemapping.simulation import coverage_by_candidate, standard_errors, threshold_for
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def credible_set(locus: FineMapping, threshold: float = 0.95) -> CredibleSet:
 
     Corrected coverage is how often a set built this way holds the causal variant, averaged over the
     posterior of which variant that is (Hutchinson et al. 2020). Its interval is the central 95% of that
-    posterior spread, widened by the Monte Carlo error.
+    posterior spread, widened for Monte Carlo error and for the error in mu.
     """
     thresholds = _checked(np.array([threshold]))
     sizes, claimed = _sizes_and_claims(locus, thresholds)
@@ -40,7 +41,8 @@ def credible_set(locus: FineMapping, threshold: float = 0.95) -> CredibleSet:
         return CredibleSet(threshold, members, size, float(claimed[0]))
     by_candidate = coverage_by_candidate(simulation, thresholds)
     corrected, low, high = _mean_and_spread(by_candidate, simulation.weights)[:, 0].tolist()
-    error = monte_carlo_error(simulation, threshold, by_candidate[:, 0])
+    monte_carlo_error, mu_error = standard_errors(simulation, threshold, by_candidate[:, 0])
+    margin = 1.96 * math.hypot(monte_carlo_error, mu_error)
     return CredibleSet(
         threshold=threshold,
         members=members,
@@ -48,9 +50,9 @@ def credible_set(locus: FineMapping, threshold: float = 0.95) -> CredibleSet:
         claimed_coverage=float(claimed[0]),
         purity=float(locus.purity[size - 1]),
         corrected_coverage=corrected,
-        monte_carlo_error=error,
-        corrected_low=max(low - 1.96 * error, 0.0),
-        corrected_high=min(high + 1.96 * error, 1.0),
+        monte_carlo_error=monte_carlo_error,
+        corrected_low=max(low - margin, 0.0),
+        corrected_high=min(high + margin, 1.0),
     )
 
 

@@ -44,7 +44,7 @@ def check_ld(ld: Floats, z: Floats) -> None:
             "Give correlations (r), not covariances."
         )
     _check_symmetry(ld)
-    if lowest >= 0 and (_never_scatters_below_zero(ld, z) or _fits_better_as_r2(ld, z)):
+    if lowest >= 0 and (_never_scatters_below_zero(ld) or _fits_better_as_r2(ld, z)):
         raise InputError(
             "The LD matrix has no negative values and looks like r² or |r|. Give signed r for the alleles "
             "that the z-scores refer to, such as from `plink --r square --keep-allele-order`."
@@ -63,14 +63,14 @@ def _check_symmetry(ld: Floats) -> None:
             )
 
 
-def _never_scatters_below_zero(ld: Floats, z: Floats) -> bool:
+def _never_scatters_below_zero(ld: Floats) -> bool:
     """Weak correlations measured in people fall on both sides of zero.
 
     Textbook matrices such as 0.9^distance are all positive, and are told apart by never having a
     correlation below the product along a path through a third variant.
     """
-    strongest = np.argsort(-np.abs(z))[:BLOCK_ROWS]
-    part = ld[np.ix_(strongest, strongest)]
+    stride = len(ld) // BLOCK_ROWS + 1
+    part = ld[::stride, ::stride]
     weak_pairs = np.count_nonzero((part > 0) & (part < 0.05)) // 2
     return bool(weak_pairs >= 30 and any((part < np.outer(row, row) - ROUNDING).any() for row in part))
 
@@ -104,7 +104,7 @@ def perfect_ld_groups(ld: Floats) -> Ints:
     """A label for each variant, shared by those in perfect LD of either sign."""
     linked = np.flatnonzero((ld >= PERFECT_LD) | (ld <= -PERFECT_LD))
     row_starts = np.searchsorted(linked, np.arange(len(ld) + 1) * len(ld))
-    graph = csr_array((np.ones(len(linked)), linked % len(ld), row_starts), shape=(len(ld), len(ld)))
+    graph = csr_array((np.ones(len(linked)), linked % len(ld), row_starts), (len(ld), len(ld)), dtype=float)
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
@@ -114,7 +114,8 @@ def running_purity(ld: Floats, order: Ints) -> Floats:
     for start in range(0, len(order), BLOCK_ROWS):
         rows = slice(start, start + BLOCK_ROWS)
         block = np.abs(ld[order[rows]].take(order[: rows.stop], axis=1))
-        weakest[rows] = block.min(axis=1, where=np.tri(*block.shape, k=start - 1, dtype=bool), initial=1)
+        earlier = np.tri(len(block), block.shape[1], start - 1, dtype=bool)
+        weakest[rows] = block.min(axis=1, where=earlier, initial=1)
     return np.minimum.accumulate(weakest)
 
 

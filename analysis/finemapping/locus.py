@@ -89,7 +89,8 @@ def fine_map(
     order, entry_threshold = _entry_order(log_abf, posterior, groups if ties == "together" else None)
     lead = int(log_abf.argmax())
 
-    r2_with_lead, purity, simulation = np.full(len(z), np.nan), np.empty(0), None
+    r2_with_lead, simulation = np.full(len(z), np.nan), None
+    purity: Floats = np.empty(0)
     misfits: Ints = np.empty(0, int)
     if ld is not None:
         r2_with_lead = np.minimum(ld[lead] ** 2, 1)
@@ -106,7 +107,7 @@ def fine_map(
         order=order,
         entry_threshold=entry_threshold,
         r2_with_lead=r2_with_lead,
-        purity=np.asarray(purity),
+        purity=purity,
         misfits=misfits,
         simulation=simulation,
         prior=prior,
@@ -156,7 +157,7 @@ def _merge_groups(
         variant=best,
         sign=np.where(z[best] < 0, -1, 1).astype(np.float32),
         size=sizes,
-        posterior=np.bincount(groups, posterior)[groups[best]],
+        posterior=np.bincount(groups, posterior)[groups[best]].astype(float),
         prior_variance=np.bincount(groups, prior.variance)[groups[best]] / sizes,
     )
 

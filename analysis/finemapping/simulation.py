@@ -34,6 +34,7 @@ class Simulation:
     candidates: Ints  # the variants simulated as causal
     weights: Floats  # the posterior mass that each stands for
     mass_ahead: Floats  # of the causal variant, per dataset
+    causal_noise: Floats  # the causal variant's z minus mu, per dataset
     causal: Ints  # position in `candidates`, per dataset
     draws: int  # dataset i uses noise vector i % draws
     ld_gap: float  # how far the simulated correlations are from the given ones
@@ -59,7 +60,7 @@ def simulate(
     columns = np.searchsorted(kept, candidates)
     offset, sizes = offset[kept], distinct.size[kept].astype(np.float32)
 
-    ahead, own = np.empty((2, len(causal)), np.float32)
+    ahead, own, causal_z = np.empty((3, len(causal)), np.float32)
     for start in range(0, draws, BLOCK_DRAWS):
         report_progress("Simulating credible sets", start / draws)
         shape = min(BLOCK_DRAWS, draws - start), len(loadings)
@@ -68,12 +69,13 @@ def simulate(
             datasets = slice(first, first + len(noise))
             scaled_z = signals[causal[datasets]]
             (np.subtract if turn % 2 else np.add)(scaled_z, noise[: len(scaled_z)], out=scaled_z)
-            ahead[datasets], own[datasets] = _causal_masses(
-                scaled_z, offset, sizes, columns[causal[datasets]]
-            )
+            own_columns = columns[causal[datasets]]
+            causal_z[datasets] = scaled_z[np.arange(len(scaled_z)), own_columns]
+            ahead[datasets], own[datasets] = _causal_masses(scaled_z, offset, sizes, own_columns)
     if split_ties:
         ahead += own * generator.integers(distinct.size[candidates][causal])
-    return Simulation(distinct.variant[candidates], weights, ahead, causal, draws, ld_gap)
+    causal_noise = causal_z / scale[candidates][causal] - mu
+    return Simulation(distinct.variant[candidates], weights, ahead, causal_noise, causal, draws, ld_gap)
 
 
 def _choose_candidates(posterior: Floats, generator: np.random.Generator) -> tuple[Ints, Floats]:
@@ -91,7 +93,7 @@ def _choose_candidates(posterior: Floats, generator: np.random.Generator) -> tup
 def _allot_datasets(weights: Floats, replicates: int) -> Ints:
     """Mostly by weight, which suits the mean; partly evenly, so that each has a coverage of its own."""
     shares = 0.75 * weights + 0.25 / len(weights)
-    return np.minimum(np.ceil(shares * CANDIDATES_PER_REPLICATE * replicates).astype(int), replicates)
+    return np.asarray(np.ceil(np.minimum(shares * CANDIDATES_PER_REPLICATE, 1) * replicates), dtype=int)
 
 
 def _oriented(ld: Floats, distinct: DistinctVariants, rows: Ints, columns: Ints) -> Floats:
@@ -135,14 +137,21 @@ def coverage_by_candidate(simulation: Simulation, thresholds: Floats) -> Floats:
     return np.asarray(counts[:, :-1] / counts[:, -1:])
 
 
-def monte_carlo_error(simulation: Simulation, threshold: float, by_candidate: Floats) -> float:
-    """The standard error of corrected coverage, from shared noise and from sampling the candidates."""
+def standard_errors(simulation: Simulation, threshold: float, by_candidate: Floats) -> tuple[float, float]:
+    """Corrected coverage's standard errors from the simulation and from not knowing mu.
+
+    The first counts shared noise and the sampling of candidates. The second is the slope of coverage
+    in mu, whose estimate has an SD of 1; the slope is the covariance of being covered with the causal
+    variant's noise.
+    """
     covered = simulation.mass_ahead <= np.float64(threshold)
     residuals = _dataset_weights(simulation) * (covered - by_candidate[simulation.causal])
     by_draw = np.bincount(np.arange(len(residuals)) % simulation.draws, residuals)
     deviations = simulation.weights * (by_candidate - simulation.weights @ by_candidate)
     sampled = deviations[simulation.weights <= SMALLEST_WEIGHT]
-    return float(np.sqrt(by_draw @ by_draw + sampled @ sampled))
+    return float(np.sqrt(by_draw @ by_draw + sampled @ sampled)), float(
+        abs(residuals @ simulation.causal_noise)
+    )
 
 
 def threshold_for(simulation: Simulation, coverage: float) -> float:

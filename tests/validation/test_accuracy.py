@@ -20,7 +20,7 @@ BINARY = {
 def test_every_column_matches_r(shared, trait, columns):
     people = pd.read_csv(shared / "study/phenotypes.tsv", sep="\t", index_col="IID", na_values=["-9"])
     people["sim_disease"] -= 1
-    people["score"] = pd.read_csv(shared / "study/sim_trait.sscore", sep="\t", index_col="IID").SCORE1_AVG
+    people["score"] = pd.read_csv(shared / "study/sim_trait.sscore", sep="\t", index_col="IID").SCORE1_SUM
     expected = pd.read_csv(shared / "reference/prs/accuracy.tsv", sep="\t")
 
     found = score_accuracy(
