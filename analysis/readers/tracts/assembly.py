@@ -12,7 +12,7 @@ from analysis.errors import FileError
 from analysis.genome import LAST_AUTOSOME, MT, Build, X, chromosome_name
 from analysis.readers.builds import build_that_fits
 from analysis.readers.source import Tally
-from analysis.readers.tracts.calls import Calls, Stretches
+from analysis.readers.tracts.calls import Calls, Stretches, folded
 from analysis.readers.tracts.model import Tracts
 from analysis.readers.tracts.overlaps import furthest_so_far, settled
 
@@ -65,7 +65,7 @@ def _ancestries(parts: Sequence[Calls], tally: Tally) -> tuple[str, ...]:
     """In alphabetical order, which is the same whichever tool numbered them. Letter case is ignored."""
     names: dict[str, str] = {}
     for name in sorted({name for part in parts for name in part.ancestries}):
-        names.setdefault(name.casefold(), name)
+        names.setdefault(folded(name), name)
     if len(names) > MAX_ANCESTRIES:
         problem = f"there are more than {MAX_ANCESTRIES} ancestries. Check which column holds them."
         raise FileError(parts[0].paths[0], problem)
@@ -84,11 +84,11 @@ def _ancestries(parts: Sequence[Calls], tally: Tally) -> tuple[str, ...]:
 
 def _renumbered(parts: Sequence[Calls], samples: Sequence[str], ancestries: Sequence[str]) -> Stretches:
     person_of = {sample: index for index, sample in enumerate(samples)}
-    code_of = {name.casefold(): index for index, name in enumerate(ancestries)}
+    code_of = {folded(name): index for index, name in enumerate(ancestries)}
     renumbered, files_before = [], 0
     for part in parts:
         people = np.array([person_of[sample] for sample in part.samples], np.int32)
-        codes = np.array([code_of[name.casefold()] for name in part.ancestries], np.int16)
+        codes = np.array([code_of[folded(name)] for name in part.ancestries], np.int16)
         own = part.stretches
         haplotype = 2 * people[own.haplotype >> 1] + (own.haplotype & 1)
         renumbered.append(

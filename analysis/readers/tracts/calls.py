@@ -1,6 +1,7 @@
 """What each format is parsed into, before files are joined and overlaps settled."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -72,6 +73,11 @@ class Calls:
     stretches: Stretches
     rows: int
     row_per_stretch: bool = False
+
+
+def folded(name: str) -> str:
+    """What all spellings of one ancestry's name share, whatever their letter case or encoding of accents."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def is_gap(label: str) -> bool:

@@ -71,5 +71,5 @@ def _variants(vcf: Any, source: Source) -> Iterator[Any]:
             for count, variant in enumerate(vcf, 1):  # noqa: B007
                 yield variant
         except Exception:
-            problem = "the VCF is damaged or cut short here. Copy or write it again."
+            problem = "this line is blank, damaged or cut short. Use the file as FLARE wrote it."
             raise FileError(source.path, problem, source.layout.skip + count + 1) from None

@@ -23,6 +23,7 @@ from analysis.readers.tracts.calls import (
     UNCALLED,
     Calls,
     Stretches,
+    folded,
     haplotype_numbers,
     is_gap,
     misplaced,
@@ -128,10 +129,8 @@ def _rows(block: Block, source: Source) -> pa.Table:
         if role not in _NUMBERS:
             text = block.text(name)
             columns[role] = chromosome_codes(text) if role == "chrom" else pc.dictionary_encode(text)
-    if block.raw.unterminated and len(block) and source.columns["ancestry"] == block.head.names[-1]:
-        *others, last = block.text(source.columns["ancestry"]).fill_null("").to_pylist()
-        if last not in others and any(label.startswith(last) for label in others):
-            raise FileError(source.path, CUT_SHORT, int(block.lines[-1]))
+    ends_in_label = block.raw.unterminated and source.columns["ancestry"] == block.head.names[-1]
+    columns["may_be_cut"] = ends_in_label & (block.lines == block.raw.first + block.raw.count - 1)
     return pa.table(columns)
 
 
@@ -203,9 +202,13 @@ def _calls(
     ).in_order()
     stretches.end[:] -= exclusive_ends(*stretches.on_one_axis(), tally)
     if is_bed:
-        _join_windows(stretches, tally)
+        alike = np.unique([*map(folded, labels), ""], return_inverse=True)[1]
+        _join_windows(stretches, alike[stretches.ancestry], tally)
 
     counts = np.bincount(label + 1, minlength=1)
+    for row in np.flatnonzero(rows["may_be_cut"] & (label >= 0) & (counts[label + 1] == 1)):
+        if sum(name.startswith(labels[label[row]]) for name in labels) > 1:
+            raise FileError(sources[rows["file"].iloc[row]].path, CUT_SHORT)
     tally.drop("no ancestry", counts[0])
     if counts[0]:
         tally.note("Rows whose ancestry is empty or NA are uncalled. If NA names an ancestry, rename it.")
@@ -223,11 +226,11 @@ def _calls(
     return Calls(paths, samples, names, stretches, len(stretches), row_per_stretch=True)
 
 
-def _join_windows(stretches: Stretches, tally: Tally) -> None:
+def _join_windows(stretches: Stretches, ancestry: Ints, tally: Tally) -> None:
     """Where rows are windows, most repeat the ancestry before them; these are made to touch it."""
     start, end = stretches.on_one_axis()
     follows = (start[1:] >> 32 == start[:-1] >> 32) & (start[1:] > end[:-1])
-    same = follows & (stretches.ancestry[1:] == stretches.ancestry[:-1])
+    same = follows & (ancestry[1:] == ancestry[:-1])
     if 2 * same.sum() > follows.sum():
         joined = np.flatnonzero(same & neighbouring_windows(start, end, tally))
         stretches.end[joined] = stretches.start[joined + 1] - 1

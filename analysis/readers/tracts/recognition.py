@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 
 from analysis.errors import ColumnError
 from analysis.genome import chromosome_code
@@ -56,6 +58,8 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
         found = _by_header(head, choices.columns, forced)
     else:
         found = None
+    if found and found[0] == BED:  # The sampled rows of 10,000 files would outweigh their tracts.
+        head = replace(head, rows=head.rows[:10])
     return [Source(head.path, Kind.TRACTS, found[0], head, found[1])] if found else []
 
 
@@ -112,7 +116,7 @@ def _breakpoints(head: Head) -> tuple[str, dict[str, str]] | None:
 def _bed(head: Head, chosen: Mapping[str, str], forced: bool) -> tuple[str, dict[str, str]] | None:
     if len(head.names) < 4 or not head.rows:
         return None
-    if not forced and not (chromosome_code(head.rows[0][0]) and all(map(looks_numeric, head.rows[0][1:3]))):
+    if not forced and not (chromosome_code(head.rows[0][0]) and head.rows[0][1][:1].isdigit()):
         return None
     columns = dict(zip(_BED_ROLES, head.names[: 6 if _has_cm(head) else 4], strict=False))
     if chosen:
@@ -128,12 +132,14 @@ def _bed(head: Head, chosen: Mapping[str, str], forced: bool) -> tuple[str, dict
 
 def _has_cm(head: Head) -> bool:
     """Whether the fifth and sixth columns look like genetic positions, not a score and a strand."""
-    try:
-        spans = [(float(row[4].replace(",", ".")), float(row[5].replace(",", "."))) for row in head.rows[:10]]
-    except (ValueError, IndexError):
-        return False
-    in_order = all(-1 < start <= end < _MAX_CM for start, end in spans)
-    return in_order and len(set(spans)) * 2 > len(spans) and any(end % 1 for _, end in spans)
+    sample = head.rows[:10]
+    spans = set()
+    for row in sample:
+        with suppress(ValueError):
+            start, end = (float(cell.replace(",", ".")) for cell in row[4:6])
+            if -1 < start <= end < _MAX_CM:
+                spans.add((start, end))
+    return 2 * len(spans) > len(sample) and any(end % 1 for _, end in spans)
 
 
 def _is_named(head: Head, columns: Mapping[str, str]) -> bool:

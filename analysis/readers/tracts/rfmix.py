@@ -145,7 +145,7 @@ class _WideTable:
                     if not row:
                         continue
                     place = row[:leading]
-                    values = self._parsed([row[index] for index in self._columns], lambda _: number)  # noqa: B023
+                    values = self._parsed([row[index] for index in self._columns], [number] * len(row))
                 self._places.append(place)
                 self.lines.append(number)
                 yield values
@@ -171,11 +171,11 @@ class _WideTable:
             raise FileError(head.path, problem, number)
         return row
 
-    def _parsed(self, cells: list[str], line_of: Callable[[int], int], column: str = "of calls") -> Floats:
+    def _parsed(self, cells: list[str], lines: Sequence[int], column: str = "of calls") -> Floats:
         text = pa.array([None if cell in MISSING else cell for cell in cells], pa.string())
         values, is_text = parse_numbers(text, self._head.mark)
         for index in np.flatnonzero(is_text)[:1]:
-            raise FileError(self._head.path, not_a_number(column, cells[index]), line_of(index))
+            raise FileError(self._head.path, not_a_number(column, cells[index]), lines[index])
         return values
 
     def _cells(self, role: str) -> list[str]:
@@ -187,7 +187,7 @@ class _WideTable:
     def numbers(self, role: str) -> Floats:
         if role not in self._roles:
             return np.full(len(self.lines), np.nan)
-        values = self._parsed(self._cells(role), self.lines.__getitem__, self._head.names[self._roles[role]])
+        values = self._parsed(self._cells(role), self.lines, self._head.names[self._roles[role]])
         if role in ("start", "end"):
             for row in np.flatnonzero(misplaced(values))[:1]:
                 raise FileError(self._head.path, not_a_position(values[row]), self.lines[row])
