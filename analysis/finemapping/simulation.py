@@ -55,16 +55,17 @@ def simulate(
     with_candidates = _oriented(ld, distinct, candidates, np.arange(len(scale)))
     kept = np.flatnonzero(_can_compete(np.abs(with_candidates), candidates, scale, offset, mu))
     factor, ld_gap = factor_ld(_oriented(ld, distinct, kept, kept))
-    loadings = (factor * scale[kept, None]).T
+    order, loadings = _triangular_blocks(factor * scale[kept, None])
+    kept = kept[order]
     signals = with_candidates.take(kept, axis=1) * (mu * scale[kept])
-    columns = np.searchsorted(kept, candidates)
+    columns = (kept == candidates[:, None]).argmax(axis=1)
     offset, sizes = offset[kept], distinct.size[kept].astype(np.float32)
 
     ahead, own, causal_z = np.empty((3, len(causal)), np.float32)
     for start in range(0, draws, BLOCK_DRAWS):
         report_progress("Simulating credible sets", start / draws)
-        shape = min(BLOCK_DRAWS, draws - start), len(loadings)
-        noise = generator.standard_normal(shape, dtype=np.float32) @ loadings
+        normals = generator.standard_normal((min(BLOCK_DRAWS, draws - start), factor.shape[1]), np.float32)
+        noise = np.hstack([normals[:, : len(block)] @ block for block in loadings])
         for turn, first in enumerate(range(start, len(causal), draws)):
             datasets = slice(first, first + len(noise))
             scaled_z = signals[causal[datasets]]
@@ -106,6 +107,14 @@ def _oriented(ld: Floats, distinct: DistinctVariants, rows: Ints, columns: Ints)
     part *= distinct.sign[rows, None]
     part *= distinct.sign[columns]
     return part
+
+
+def _triangular_blocks(factor: Floats) -> tuple[Ints, list[Floats]]:
+    """An order of the factor's rows, and their transposed blocks without the zeros that are half the work."""
+    lengths = factor.shape[1] - (factor[:, ::-1] != 0).argmax(axis=1)
+    order = np.argsort(lengths, kind="stable")
+    blocks = np.array_split(order, min(8, len(order) // 128 + 1))
+    return order, [factor[rows, : lengths[rows[-1]]].T for rows in blocks]
 
 
 def _can_compete(abs_r: Floats, candidates: Ints, scale: Floats, offset: Floats, mu: float) -> Bools:

@@ -8,7 +8,7 @@ from analysis.scores.design import Design, UnjudgeableError
 from analysis.scores.logistic import ResampledFit
 from analysis.scores.resampling import Resamples
 
-# With this many cases and controls, one Newton step puts a resample within a few percent of an SE of its fit.
+# With this many cases and controls, one Newton step puts a resample within a tenth of an SE of its fit.
 ONE_STEP_FROM = 500
 # A log odds ratio per SD whose standard error passes this is running off to infinity.
 SEPARATED_SE = 5

@@ -24,7 +24,8 @@ def cohort(people, covariates, case_share, generator):
 
 def timings():
     print("people\tcovariates\tcase share\tCPU s\tpeak MB")
-    for people, case_share in [(5_000, 0), (5_000, 0.25), (5_000, 0.05), (500_000, 0), (500_000, 0.25)]:
+    sizes = [(5_000, 0), (5_000, 0.25), (5_000, 0.05), (500_000, 0), (500_000, 0.25), (500_000, 0.0004)]
+    for people, case_share in sizes:
         data = cohort(people, 12, case_share, np.random.default_rng(0))
         tracemalloc.start()
         start = time.process_time()
