@@ -94,10 +94,14 @@ def read_head(path: Path, known_names: Collection[str] = ()) -> Head:
     separator = _separator(body, lines, known_names)
     # Only the last comment can be a header, and VCFs have thousands.
     comments = [number for number, line in lines.items() if _is_comment(line)]
-    first_row = next((number for number, line in lines.items() if not _is_comment(line)), max(lines) + 1)
+    cells = {number: split_line(line, separator) for number, line in lines.items() if not _is_comment(line)}
+    width = _usual_width(list(cells.values())) if cells else len(split_line(body[0], separator))
+    first_row = next(
+        (n for n, row in cells.items() if _is_row(row, width) or len(trimmed(row)) >= max(2, width - 1)),
+        max(lines) + 1,
+    )
     no_header = set(comments) - {max((number for number in comments if number < first_row), default=0)}
-    rows = {number: split_line(line, separator) for number, line in lines.items() if number not in no_header}
-    width = _usual_width([row for number, row in rows.items() if number >= first_row] or [*rows.values()])
+    rows = {n: cells.get(n) or split_line(line, separator) for n, line in lines.items() if n not in no_header}
     header_at = _header_line(rows, width, known_names)
     header = trimmed(rows[header_at]) if header_at else ()
     below = {n: row for n, row in rows.items() if n > header_at and n >= first_row}
@@ -114,7 +118,8 @@ def read_head(path: Path, known_names: Collection[str] = ()) -> Head:
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(' "').startswith("#")
+    """A spreadsheet's error value in the first cell of a row does not make it one."""
+    return line.lstrip(' "').startswith("#") and not re.match(r'"?#(N/A|[A-Z/0]+[!?])', line)
 
 
 def _first_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -142,26 +147,23 @@ def _usual_width(rows: Sequence[Row]) -> int:
 
 
 def _separator(body: Sequence[str], lines: dict[int, str], known_names: Collection[str]) -> str:
-    """The first separator that most lines hold and that splits the header as well as spaces do."""
+    """The first separator that most lines hold, unless only spaces make the header fit the rows."""
     top = [line for line in lines.values() if not line.startswith("##")][:10]
 
-    def names_found(separator: str) -> int:
-        return max((_known(split_line(line[:2000], separator), known_names) for line in top), default=0)
+    def fit(separator: str) -> int:
+        width = _usual_width([split_line(line, separator) for line in body[-10:]])
+        rows = (split_line(line, separator) for line in top)
+        return max(
+            (_known(row, known_names) for row in rows if abs(len(row) - width) <= 1 < len(row)), default=0
+        )
 
     for separator in "\t;,|":
         if 2 * sum(separator in line for line in body) <= len(body):
             continue
-        by_spaces, by_separator = (
-            _usual_width([split_line(line, s) for line in body]) for s in (SPACES, separator)
-        )
-        if known_names and by_spaces >= by_separator and names_found(SPACES) > max(1, names_found(separator)):
-            continue  # A header typed with spaces above tabs, or decimal commas between spaces.
-        if (
-            separator == ","
-            and re.match(r"[^,]*\S \S", body[-1])
-            and by_spaces > by_separator
-            and not names_found(",")
-        ):
+        # A header typed with spaces above tabs, or decimal commas between spaces.
+        if any(SPACES in line for line in top) and not fit(separator) and fit(SPACES) > 1:
+            continue
+        if separator == "," and not fit(",") and re.search(r"\d,\d+ +[-+\d]", body[-1]):
             continue
         return separator
     return SPACES

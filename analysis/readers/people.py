@@ -52,7 +52,9 @@ def read_people(
     named = frame[ids["sample"]].notna()
     tally.drop("no ID", (~named).sum())
     frame = frame[named]
-    keys = pd.DataFrame({"sample": frame[ids["sample"]], "family": frame.get(ids.get("family"))})
+    keys = pd.DataFrame(
+        {"sample": frame[ids["sample"]], "family": frame.get(ids.get("family", ""))}, dtype="str"
+    )
     if "sampleset" in ids:
         is_reference = frame[ids["sampleset"]].str.lower() == "reference"
         keys.loc[is_reference, "sample"] = REFERENCE_PREFIX + keys["sample"][is_reference]
@@ -63,10 +65,10 @@ def read_people(
 
 def one_row_each(
     source: Source, ids: pd.DataFrame, values: pd.DataFrame, tally: Tally
-) -> tuple[pd.DataFrame, pd.Series | None]:
-    """Index `values` by person. Repeats that agree count once; where they differ, none is believed."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Repeats that agree count once; where they differ, none is believed."""
     if ids["sample"].duplicated().any():
-        again = pd.concat([ids, values], axis=1).duplicated()
+        again = pd.concat([ids, values], axis=1, ignore_index=True).duplicated()
         tally.drop("repeated row", again.sum())
         ids, values = ids[~again], values[~again]
         clash = ids.duplicated(keep=False)
@@ -76,6 +78,11 @@ def one_row_each(
             tally.note(f"Lines {lines[0]:,} and {lines[1]:,} give one ID different values; keep one of them.")
         ids, values = ids[~clash], values[~clash]
     if ids.empty:
-        raise FileError(source.path, "no row has an ID of its own. Give each person one row.")
+        raise FileError(source.path, "no row has values and an ID of its own. Give each person one row.")
+    return ids, values
+
+
+def by_person(ids: pd.DataFrame, values: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series | None]:
+    """The `frame` and `families` of a `PeopleTable`."""
     families = ids["family"].fillna("0").reset_index(drop=True) if ids["family"].notna().any() else None
     return values.set_axis(pd.Index(ids["sample"], name="sample")), families

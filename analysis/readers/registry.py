@@ -57,7 +57,7 @@ READERS: dict[Kind, Reader] = {
     Kind.EIGENVALUES: Reader("Eigenvalues", pcs.recognise_eigenvalues, pcs.read_eigenvalues),
     Kind.PCS: Reader("Principal components", pcs.recognise, pcs.read, people.NAMES),
     Kind.PROPORTIONS: Reader("Ancestry proportions", proportions.recognise, proportions.read, people.NAMES),
-    Kind.LD: Reader("LD matrix", ld_matrices.recognise, ld_matrices.read),
+    Kind.LD: Reader("LD matrix", ld_matrices.recognise, ld_matrices.read, ld_matrices.NAMES),
     Kind.SCORES: Reader("Polygenic scores", scores.recognise, scores.read, scores.NAMES),
     Kind.MAP: Reader("Genetic map", genetic_maps.recognise, genetic_maps.read, genetic_maps.NAMES),
     Kind.SUMSTATS: Reader("Summary statistics", sumstats.recognise, sumstats.read, sumstats.NAMES),

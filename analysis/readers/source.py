@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, SupportsInt
 
 from analysis.genome import Build
 from analysis.readers.head import Head
+from analysis.runtime.cache import fingerprint
 
 COMPRESSION_SUFFIXES = (".gz", ".bgz", ".zst", ".bz2", ".xz")
 
@@ -67,6 +68,11 @@ class Source:
         assert self.head is not None, "only text files have a head"
         return self.head
 
+    def key(self) -> tuple[object, ...]:
+        """Everything that reading it depends on, for the cache."""
+        files = [fingerprint(path) for path in (self.path, *self.companions)]
+        return files, self.kind.value, self.format, sorted(self.columns.items()), self.part
+
 
 @dataclass(frozen=True)
 class Account:
@@ -85,7 +91,7 @@ class Tally:
         self.dropped: Counter[str] = Counter()
         self._notes: dict[str, str] = {}
 
-    def drop(self, reason: str, count: int = 1) -> None:
+    def drop(self, reason: str, count: SupportsInt = 1) -> None:
         if count:
             self.dropped[reason] += int(count)
 

@@ -8,7 +8,7 @@ import csv
 import io
 import os
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -25,7 +25,7 @@ from analysis.genome import UNPLACED, chromosome_code
 from analysis.readers.head import SPACES, Head, trimmed
 from analysis.readers.numbers import MISSING, DecimalMark, not_a_number, parse_numbers
 from analysis.readers.source import Tally
-from analysis.readers.text import CUT_SHORT, Lines, read_lines
+from analysis.readers.text import BLOCK_BYTES, CUT_SHORT, Lines, read_lines
 
 T = TypeVar("T")
 RAGGED = "wrong number of fields"
@@ -118,9 +118,9 @@ def read_frame(
     return pd.concat(map_blocks(head, convert, tally, numbers=numbers, text=text))
 
 
-def body_lines(head: Head) -> Iterator[Lines]:
+def body_lines(head: Head, block_bytes: int = BLOCK_BYTES) -> Generator[Lines]:
     """The lines below the header."""
-    for lines in read_lines(head.path):
+    for lines in read_lines(head.path, block_bytes):
         above = head.skip + 1 - lines.first
         if above <= 0:
             yield lines

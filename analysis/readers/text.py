@@ -19,7 +19,8 @@ MAX_LINE_BYTES = 64 << 20
 MAX_EXPANSION, MAX_EXPANSION_WIDE, WIDE_LINE_BYTES = 200, 5_000, 2_000
 _EXPANSION_CHECKED_FROM = 32 << 20
 
-_BGZF_START = b"\x1f\x8b\x08\x04"
+GZIP_MAGIC = b"\x1f\x8b"
+_BGZF_START = GZIP_MAGIC + b"\x08\x04"
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 CUT_SHORT = "the file is cut short, as after an interrupted download or job. Copy or write it again."
 

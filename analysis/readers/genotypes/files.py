@@ -1,11 +1,9 @@
 """What every format's file offers, and what opening one finds."""
 
-import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -20,15 +18,6 @@ from analysis.readers.genotypes.packing import (
     unpack_dosages,
 )
 from analysis.runtime.cache import digest, fingerprint
-
-
-def library(name: str, path: Path) -> ModuleType:
-    """A package that has no build for some platforms, imported when a file needs it."""
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        problem = f"this format needs the {name} package. Install it, or convert with plink2 --make-bed."
-        raise FileError(path, problem) from None
 
 
 def stamp_of(path: Path) -> str:

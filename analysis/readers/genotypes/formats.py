@@ -7,9 +7,9 @@ from pathlib import Path
 from analysis.errors import FileError
 from analysis.readers.head import Head
 from analysis.readers.source import Choices, Kind, Source
+from analysis.readers.text import GZIP_MAGIC
 
 BED, PGEN, VCF, BCF = "PLINK bed", "PLINK pgen", "VCF", "BCF"
-GZIP_MAGIC = b"\x1f\x8b"
 _PLINK_MAGIC = b"\x6c\x1b"
 _VCF_COLUMNS = ("CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
 _RESULT_FIELDS = {"ES", "LP", "AN1"}

@@ -20,9 +20,10 @@ from analysis.readers.genotypes.packing import (
     block_variants,
     unpack_dosages,
 )
-from analysis.readers.genotypes.vcf_records import HARD_CALL_DISTANCE, Row, Seen, open_records, read_rows
+from analysis.readers.genotypes.vcf_records import HARD_CALL_DISTANCE, Row, Seen, read_rows
 from analysis.readers.source import Source, Tally
 from analysis.readers.table import chromosome_codes
+from analysis.readers.vcf import open_records
 from analysis.runtime.cache import cached
 from analysis.runtime.progress import report_progress
 

@@ -1,8 +1,6 @@
-"""The records of a VCF or BCF file, parsed by htslib through cyvcf2, as one row per ALT allele."""
+"""The genotypes in a VCF or BCF file's records, as one row per ALT allele."""
 
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,10 +9,8 @@ import numpy as np
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import FileError
-from analysis.readers.genotypes.files import library
-from analysis.readers.genotypes.formats import GZIP_MAGIC
 from analysis.readers.genotypes.packing import MISSING_CALL, NO_SECOND_ALLELE
-from analysis.readers.text import check_bgzip_is_whole
+from analysis.readers.vcf import each_record
 
 HARD_CALL_DISTANCE = 0.1
 """As in PLINK 2, a dosage further than this from a whole number gives no call."""
@@ -39,37 +35,9 @@ class Seen:
     without_genotypes: int = 0
 
 
-@contextmanager
-def open_records(path: Path, header: tuple[str, ...] = ()) -> Iterator[Any]:
-    """`header` is the #CHROM line, where known, and only serves to explain a failure."""
-    with path.open("rb") as file:
-        if not file.read(16).startswith((GZIP_MAGIC, b"##fileformat=VCF", b"BCF")):
-            raise FileError(
-                path,
-                "a VCF must start with its ##fileformat line, and be plain text, gzip or bgzip (not zstd). "
-                "Save it in one of those ways.",
-            )
-    check_bgzip_is_whole(path)
-    cyvcf2 = library("cyvcf2", path)
-    cyvcf2.cyvcf2.set_htslib_log_level(0)
-    try:
-        # An absolute path cannot be taken for a URL.
-        records = cyvcf2.VCF(str(path.absolute()))
-    except Exception:  # cyvcf2 raises plain Exception.
-        repeated = [name for name, count in Counter(header[9:]).items() if count > 1]
-        problem = f"two people are called {repeated[0]}" if repeated else "the VCF header is malformed"
-        raise FileError(path, f"{problem}. Correct it, with bcftools reheader.") from None
-    try:
-        yield records
-    finally:
-        records.close()
-
-
 def read_rows(path: Path, records: Any, seen: Seen) -> Iterator[Row]:
-    while (record := _next_record(path, records, seen)) is not None:
+    for record in each_record(path, records):
         fields, alts = record.FORMAT, record.ALT or [None]
-        if not fields:
-            raise _malformed(path, seen)
         if "GT" not in fields and "DS" not in fields:
             seen.without_genotypes += 1
             continue
@@ -89,22 +57,6 @@ def read_rows(path: Path, records: Any, seen: Seen) -> Iterator[Row]:
                 own = alleles.copy()
                 own[:, :2] = np.where(alleles[:, :2] > 0, alleles[:, :2] == index + 1, alleles[:, :2])
             yield Row((record.CHROM, record.POS, record.ID, record.REF, alt), own, dosage)
-
-
-def _next_record(path: Path, records: Any, seen: Seen) -> Any:
-    try:
-        return next(records, None)
-    except Exception:  # cyvcf2 raises plain Exception.
-        raise _malformed(path, seen) from None
-
-
-def _malformed(path: Path, seen: Seen) -> FileError:
-    number = seen.records + seen.without_genotypes + 1
-    return FileError(
-        path,
-        f"record {number:,} is cut short or malformed: it needs nine fields and then one per person, "
-        "with tabs between them and no blank lines. Copy or write the file again.",
-    )
 
 
 def _fault(path: Path, record: Any, problem: str) -> FileError:

@@ -1,8 +1,6 @@
 """FLARE's VCF, whose AN1 and AN2 fields give each haplotype's ancestry at each marker."""
 
 import os
-from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,34 +9,26 @@ import numpy as np
 from analysis.errors import FileError
 from analysis.genome import chromosome_code, chromosomes
 from analysis.readers.source import Source, Tally, plain_name
-from analysis.readers.text import CUT_SHORT, check_bgzip_is_whole
+from analysis.readers.text import CUT_SHORT
 from analysis.readers.tracts.calls import UNCALLED, Calls, ancestry_key
 from analysis.readers.tracts.runs import RunFinder, Sites, calls_from_runs
+from analysis.readers.vcf import each_record, open_records
 from analysis.runtime.progress import report_progress
 
 _KEY_PREFIX = "##ANCESTRY=<"
 
 
 def read_flare(source: Source, tally: Tally) -> Calls:
-    path = source.path
-    try:
-        from cyvcf2 import VCF
-        from cyvcf2.cyvcf2 import set_htslib_log_level
-    except ImportError:
-        raise FileError(
-            path, "reading a VCF needs cyvcf2, which is not installed. Run `pip install cyvcf2`."
-        ) from None
-    set_htslib_log_level(0)  # It warns of every contig and INFO field that FLARE leaves undeclared.
-    check_bgzip_is_whole(path)
+    with open_records(source.path, source.layout.header) as records:
+        return _calls(source, records, tally)
+
+
+def _calls(source: Source, records: Any, tally: Tally) -> Calls:
+    path, samples = source.path, list(records.samples)
     chrom: list[int] = []
     position: list[int] = []
-    try:
-        vcf = VCF(str(path.absolute()), lazy=True)
-    except Exception:  # cyvcf2 raises nothing more specific.
-        raise FileError(path, "the VCF's header cannot be read. Use the file as FLARE wrote it.") from None
-    samples = list(vcf.samples)
     finder = RunFinder(np.arange(2 * len(samples)))
-    for variant in _variants(vcf, source):
+    for variant in each_record(path, records, source.layout.skip):
         calls = np.full((len(samples), 2), UNCALLED, np.int32)
         for haplotype, field in enumerate(("AN1", "AN2")):
             if (codes := variant.format(field)) is not None:
@@ -62,14 +52,3 @@ def _ends_inside_a_line(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(-1, os.SEEK_END)
         return file.read() != b"\n"
-
-
-def _variants(vcf: Any, source: Source) -> Iterator[Any]:
-    count = 0
-    with closing(vcf):
-        try:
-            for count, variant in enumerate(vcf, 1):  # noqa: B007
-                yield variant
-        except Exception:
-            problem = "this line is blank, damaged or cut short. Use the file as FLARE wrote it."
-            raise FileError(source.path, problem, source.layout.skip + count + 1) from None

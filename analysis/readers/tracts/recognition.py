@@ -20,7 +20,7 @@ from analysis.readers.tracts.rfmix import MSP_COLUMN, POSTERIOR_COLUMN
 MSP, POSTERIORS, FLARE = "RFMix or Gnomix msp", "RFMix or Gnomix posteriors", "FLARE VCF"
 BED, BREAKPOINTS, LANC, TABLE = "per-haplotype BED", "haptools breakpoints", "admix-kit lanc", "tract table"
 
-_ROLES: Names = {
+NAMES: Names = {
     "sample": people.NAMES["sample"],
     "haplotype": "haplotype hap haplo haplotype_id hap_id",
     "chrom": "chrom chr chromosome chm",
@@ -30,8 +30,6 @@ _ROLES: Names = {
     "start_cm": "start_cm sgpos cm_start genetic_position",
     "end_cm": "end_cm egpos cm_end",
 }
-# Never read, but known, so that the space in RFMix's `n snps` is not taken for the separator.
-NAMES: Names = {**_ROLES, "markers": "n_snps"}
 _STARTS = frozenset(map(normalise, NAMES["start"].split()))
 _SURE_ANCESTRY_COLUMNS = frozenset(map(normalise, NAMES["ancestry"].partition("|")[0].split()))
 _BED_ROLES = ("chrom", "start", "end", "ancestry", "start_cm", "end_cm")
@@ -79,7 +77,7 @@ def only_person(source: Source) -> str:
 
 
 def _by_header(head: Head, chosen: Mapping[str, str], forced: bool) -> tuple[str, dict[str, str]] | None:
-    columns = find_columns(head, _ROLES, chosen)
+    columns = find_columns(head, NAMES, chosen)
     starts = head.cells(columns["start"]) if "start" in columns else []
     if not forced and 2 * sum(cell[0].isdigit() for cell in starts) <= len(starts):
         return None
@@ -90,9 +88,9 @@ def _by_header(head: Head, chosen: Mapping[str, str], forced: bool) -> tuple[str
         is_msp = normalise(place["start"]) == "spos" or "subpopulation" in "".join(head.preamble).lower()
         if (is_msp or forced) and any(map(MSP_COLUMN.fullmatch, head.names[:10])):
             return MSP, place
-    missing = [role for role in list(_ROLES)[:6] if role not in columns]
+    missing = [role for role in list(NAMES)[:6] if role not in columns]
     if not missing:
-        return TABLE, find_columns(head, _ROLES, chosen, strict=["sample", "ancestry"])
+        return TABLE, find_columns(head, NAMES, chosen, strict=["sample", "ancestry"])
     is_sure = normalise(columns.get("ancestry", "")) in _SURE_ANCESTRY_COLUMNS
     if "haplotype" in missing and set(missing) <= {"sample", "haplotype"}:
         has_one_person = "sample" in missing or len(set(head.cells(columns["sample"]))) == 1

@@ -1,0 +1,81 @@
+"""Summary statistics. `read` parses only p-values and positions; `read_fields` gives the rest."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import FileError
+from analysis.genome import UNPLACED
+from analysis.readers.builds import build_that_fits, mentioned_build
+from analysis.readers.head import Head
+from analysis.readers.source import Account, Choices, Source, Tally
+from analysis.readers.sumstats import formats, rows, vcf
+from analysis.readers.sumstats.dataset import NUMERIC_FIELDS, TEXT_FIELDS, SumStats, assemble
+from analysis.readers.sumstats.effects import effect_scale_fault, read_table_fields
+from analysis.readers.sumstats.formats import NAMES
+from analysis.runtime.cache import cached
+
+__all__ = ["NAMES", "NoUsableRowsError", "SumStats", "read", "read_fields", "recognise"]
+
+
+class NoUsableRowsError(FileError):
+    def __init__(self, source: Source, account: Account) -> None:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in account.dropped.items())
+        rows = f"row of {source.part}" if source.part else "row"
+        super().__init__(source.path, f"no {rows} is usable ({reasons}). Check the job that wrote it.")
+        self.args, self.account = (source, account), account
+
+
+def recognise(head: Head, choices: Choices) -> list[Source]:
+    return vcf.recognise(head) or formats.recognise(head, choices)
+
+
+def read(sources: Sequence[Source]) -> SumStats:
+    if len(sources) == 1:
+        return _read_one(sources[0])
+    tally = Tally()
+    parts = [cached(("sumstats", source.key()), partial(_read_one, source)) for source in sources]
+    builds = {part.account.build: source for part, source in zip(parts, sources, strict=True)}
+    builds.pop(None, None)
+    if len(builds) > 1:
+        files = " and ".join(f"{source.path.name} on {build}" for build, source in builds.items())
+        raise FileError(sources[0].path, f"the chromosomes are on different builds: {files}. Lift one over.")
+    for part in parts:
+        tally.add(part.account)
+    return assemble([part.variants for part in parts], tally, next(iter(builds), None))
+
+
+def read_fields(sources: Sequence[Source], fields: Sequence[str]) -> pd.DataFrame:
+    """Those of `fields` that the files hold or imply, for the same rows as `read` gives.
+
+    The fields are `variant`, `effect_allele`, `other_allele`, `beta` (the log of an odds ratio),
+    `se`, `z`, `frequency`, `info`, `n`, `cases`, `controls`, and `row` (the place among a table's
+    rows, from 0, counting those that were dropped).
+    """
+    if unknown := set(fields) - {*TEXT_FIELDS, *NUMERIC_FIELDS}:
+        raise KeyError(f"unknown fields {sorted(unknown)}; choose from {(*TEXT_FIELDS, *NUMERIC_FIELDS)}")
+    frames = []
+    for source in sources:
+        reader = vcf.read_fields if source.format == vcf.FORMAT else read_table_fields
+        frames.append(cached(("fields", source.key(), tuple(fields)), partial(reader, source, fields)))
+    return pd.concat(frames, ignore_index=True)
+
+
+def _read_one(source: Source) -> SumStats:
+    tally, is_vcf = Tally(), source.format == vcf.FORMAT
+    pieces = (vcf if is_vcf else rows).read_variants(source, tally)
+    if not sum(map(len, pieces)):
+        raise NoUsableRowsError(source, tally.account(0))
+    if not is_vcf and (fault := effect_scale_fault(source)):
+        if not source.columns.keys() & {*formats.P_ROLES, "z"}:
+            raise fault
+        tally.note(f"Effects cannot be used: {fault.problem}")
+    unplaced = sum(np.count_nonzero(piece.chrom == UNPLACED) for piece in pieces)
+    if unplaced:
+        tally.note(f"{unplaced:,} variants have no position. They count, but are not in the Manhattan plot.")
+    position_columns = [source.columns.get(role, "") for role in ("pos", "chrom_pos")]
+    build = mentioned_build(position_columns, source.layout.preamble, [source.path.name])
+    fitting = {build_that_fits(piece.chrom, piece.pos) for piece in pieces} - {None}
+    return assemble(pieces, tally, build or (fitting.pop() if len(fitting) == 1 else None))

@@ -1,0 +1,104 @@
+"""GWAS-VCF (Lyon et al. 2021): a column per study, with effects relative to ALT."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from analysis.arrays import Ints
+from analysis.genome import X, chromosome_code
+from analysis.readers.head import Head
+from analysis.readers.source import Kind, Source, Tally
+from analysis.readers.sumstats.dataset import Variants
+from analysis.readers.sumstats.rows import keep_usable, variants_of
+from analysis.readers.table import chromosome_codes
+from analysis.readers.vcf import each_record, open_records
+from analysis.runtime.progress import report_progress
+
+FORMAT = "GWAS-VCF"
+_FIXED = {"variant": "ID", "chrom": "CHROM", "pos": "POS", "effect_allele": "ALT", "other_allele": "REF"}
+_KEYS = {
+    "neglog10p": "LP",
+    "beta": "ES",
+    "se": "SE",
+    "frequency": "AF",
+    "info": "SI",
+    "n": "SS",
+    "cases": "NC",
+}
+_FIRST_STUDY_COLUMN = 9
+_BLOCK_RECORDS = 100_000
+
+
+def recognise(head: Head) -> list[Source]:
+    studies = head.names[_FIRST_STUDY_COLUMN:]
+    keys = (
+        {key for cell in head.cells("FORMAT") for key in cell.split(":")} if "FORMAT" in head.names else set()
+    )
+    if "LP" not in keys:
+        return []
+    columns = _FIXED | {role: key for role, key in _KEYS.items() if key in keys}
+    return [
+        Source(head.path, Kind.SUMSTATS, FORMAT, head, columns, study * (len(studies) > 1))
+        for study in studies
+    ]
+
+
+def read_variants(source: Source, tally: Tally) -> list[Variants]:
+    return [
+        variants_of(
+            block["neglog10p"].to_numpy(),
+            chromosome_codes(pa.array(block["chrom"].tolist(), pa.string())),
+            block["pos"].to_numpy(),
+            partial(_names, block),
+        )
+        for block in _blocks(source, tally, ["neglog10p"])
+    ]
+
+
+def _names(block: pd.DataFrame, rows: Ints) -> list[str]:
+    return block["variant"].iloc[rows].fillna("").tolist()
+
+
+def read_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
+    roles = {"neglog10p", *fields, *(("beta", "se") if "z" in fields else ())}
+    frame = pd.concat(
+        _blocks(source, Tally(), [r for r in _KEYS if r in roles & {*source.columns}]), ignore_index=True
+    )
+    if {"beta", "se"} <= {*frame.columns}:
+        frame["z"] = frame["beta"] / frame["se"]
+    return frame[[field for field in fields if field in frame.columns]]
+
+
+def _blocks(source: Source, tally: Tally, roles: Sequence[str]) -> Iterator[pd.DataFrame]:
+    with open_records(source.path) as records:
+        rows = _rows(source, each_record(source.path, records), tally, [_KEYS[role] for role in roles])
+        while block := list(islice(rows, _BLOCK_RECORDS)):
+            frame = pd.DataFrame(block, columns=[*_FIXED, *roles])
+            report_progress(
+                f"Reading {source.path.name}", min(chromosome_code(frame["chrom"].iloc[-1]) / X, 1)
+            )
+            yield frame[keep_usable(frame["neglog10p"].to_numpy(), np.ones(len(frame), bool), tally)]
+
+
+def _rows(
+    source: Source, records: Iterator[Any], tally: Tally, keys: Sequence[str]
+) -> Iterator[tuple[object, ...]]:
+    """A row per ALT allele. OpenGWAS repeats some records, and those count once."""
+    study = source.layout.names.index(source.part) - _FIRST_STUDY_COLUMN if source.part else 0
+    site, seen = None, set[str]()
+    for record in records:
+        if site != (record.CHROM, record.POS):
+            site, seen = (record.CHROM, record.POS), set()
+        values = [record.format(key) for key in keys]
+        for index, alt in enumerate(record.ALT or [""]):
+            if (alleles := f"{record.REF}>{alt}") in seen:
+                tally.drop("repeated record")
+                continue
+            seen.add(alleles)
+            numbers = (np.nan if v is None or index >= v.shape[1] else float(v[study, index]) for v in values)
+            yield record.ID, record.CHROM, record.POS, alt, record.REF, *numbers
