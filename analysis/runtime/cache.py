@@ -13,13 +13,14 @@ from weakref import WeakValueDictionary
 
 from analysis.errors import FileError
 from analysis.runtime.codec import CorruptEntryError, decode, encode
+from analysis.runtime.progress import SharedWork
 from analysis.runtime.store import Store
 
 T = TypeVar("T")
-MEMORY_BYTES = 1 << 30
+MEMORY_BYTES = 400 << 20
 
 _recent: OrderedDict[str, tuple[Any, int]] = OrderedDict()
-_in_progress: WeakValueDictionary[str, threading.RLock] = WeakValueDictionary()
+_in_progress: WeakValueDictionary[str, SharedWork] = WeakValueDictionary()
 _guard = threading.Lock()
 _store = cache(Store)
 
@@ -52,8 +53,8 @@ def cached(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
     location = os.environ.get("CLINAL_CACHE")
     key = digest(_code_version(), key_parts)
     with _guard:
-        lock = _in_progress.setdefault(key, threading.RLock())
-    with lock:
+        work = _in_progress.setdefault(key, SharedWork())
+    with work.turn():
         with _guard:
             held = _recent.get(key)
         value, size = held or _load_or_compute(_store(location), key, compute)

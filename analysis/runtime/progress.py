@@ -1,5 +1,6 @@
 """Progress and cancellation, without threading a callback through every function."""
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -25,3 +26,29 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+class SharedWork:
+    """Work that one thread does at a time. Those who wait see its progress, and can be cancelled."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._latest: tuple[str, float] | None = None
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        while not self._lock.acquire(timeout=0.1):
+            if self._latest:
+                report_progress(*self._latest)
+        outer = _listener.get()
+
+        def share(step: str, fraction: float) -> None:
+            self._latest = step, fraction
+            if outer:
+                outer(step, fraction)
+
+        try:
+            with listening(share):
+                yield
+        finally:
+            self._lock.release()

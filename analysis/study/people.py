@@ -1,0 +1,133 @@
+"""Joining a study's people by ID, as text, never by row order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Bools
+from analysis.errors import InputError
+from analysis.readers.genotypes import Genotypes
+from analysis.readers.names import normalise
+from analysis.readers.pcs import Components
+from analysis.readers.people import REFERENCE_PREFIX, PeopleTable
+from analysis.readers.proportions import Proportions
+from analysis.readers.samples import PARENT_COLUMNS, SampleTable
+from analysis.readers.scores import Scores
+from analysis.readers.source import Dataset, Kind
+from analysis.readers.tracts import Tracts
+from analysis.runtime.cache import cached
+from analysis.study.inputs import Input
+from analysis.study.study import Study
+
+PERSON_KINDS = (Kind.SAMPLES, Kind.PCS, Kind.TRACTS, Kind.PROPORTIONS, Kind.SCORES, Kind.GENOTYPES)
+
+
+@dataclass(frozen=True)
+class Column:
+    """Where a column of `People.frame` comes from."""
+
+    kind: Kind
+    origin: str
+    fault: str | None = None
+    is_plink: bool = False
+
+
+@dataclass(frozen=True)
+class People:
+    """Everyone in the sample tables, PCs, proportions and scores, with every column said of them.
+
+    Attributes
+    ----------
+    by_family
+        Some file repeats an IID across families, so people are keyed `FID:IID` wherever there is an FID.
+    """
+
+    frame: pd.DataFrame
+    columns: dict[str, Column]
+    by_family: bool
+
+    def keys_of(self, table: PeopleTable) -> pd.Index:
+        return person_keys(table.frame.index, table.families, self.by_family)
+
+    def aligned(self, table: PeopleTable) -> pd.DataFrame:
+        """A table's columns, with a row for each of `frame`'s."""
+        return table.frame.set_axis(self.keys_of(table)).reindex(self.frame.index)
+
+
+def person_keys(ids: pd.Index, families: pd.Series | None, by_family: bool) -> pd.Index:
+    if families is None or not by_family:
+        return ids
+    joined = pd.Index(families.to_numpy(str), dtype="str") + ":" + ids
+    keys: pd.Index = joined.where(~is_reference(ids), REFERENCE_PREFIX + joined).rename("sample")
+    return keys
+
+
+def is_reference(keys: pd.Index) -> Bools:
+    return np.asarray(keys.str.startswith(REFERENCE_PREFIX), bool)
+
+
+def readable(inputs: Sequence[Input]) -> list[tuple[Input, Dataset]]:
+    """A file that cannot be read is reported elsewhere, and must not hold up the others."""
+    datasets = []
+    for item in inputs:
+        try:
+            datasets.append((item, item.dataset()))
+        except InputError:
+            continue
+    return datasets
+
+
+def join_people(study: Study) -> People:
+    inputs = study.of_kind(Kind.SAMPLES, Kind.PCS, Kind.PROPORTIONS, Kind.SCORES)
+    inputs.sort(key=lambda item: (PERSON_KINDS.index(item.kind), item.format in ("PLINK fam", "PLINK psam")))
+    return cached(("people", [(item.label, item.key()) for item in inputs]), lambda: _join(inputs))
+
+
+def _join(inputs: Sequence[Input]) -> People:
+    tables = [
+        (item, table)
+        for item, table in readable(inputs)
+        if isinstance(table, PeopleTable) and not (isinstance(table, Proportions) and not table.has_ids)
+    ]
+    by_family = any(table.frame.index.has_duplicates for _, table in tables)
+    keys = [person_keys(table.frame.index, table.families, by_family) for _, table in tables]
+    everyone = pd.Index([], dtype="str", name="sample").append(keys).unique().rename("sample")
+    values: dict[str, pd.Series] = {}
+    columns: dict[str, Column] = {}
+    for (item, table), own in zip(tables, keys, strict=True):
+        labels = table.labels if isinstance(table, Components | Scores) else table
+        if labels is None:
+            continue
+        for name, series in labels.frame.set_axis(own).reindex(everyone).items():
+            name = f"{name} proportion" if item.kind is Kind.PROPORTIONS else str(name)
+            origin = Column(item.kind, item.label)
+            if isinstance(labels, SampleTable):
+                origin = Column(Kind.SAMPLES, item.label, labels.faults.get(name), labels.is_plink)
+            if name in values and _agree(values[name], series):
+                values[name] = values[name].fillna(series)
+            elif normalise(name) not in PARENT_COLUMNS:
+                name = f"{name} ({item.label})" if name in values else name
+                values[name], columns[name] = series, origin
+    return People(pd.DataFrame(values, index=everyone), columns, by_family)
+
+
+def _agree(first: pd.Series, second: pd.Series) -> bool:
+    """Two columns of one name are one column, unless they say different things of somebody."""
+    both = first.notna() & second.notna()
+    return first.dtype == second.dtype and bool((first[both] == second[both]).all())
+
+
+def ids_in(dataset: Dataset, people: People) -> pd.Index:
+    """The keys of the people in any dataset that has some."""
+    if isinstance(dataset, Proportions) and not dataset.has_ids:
+        return pd.Index([], dtype="str")
+    if isinstance(dataset, PeopleTable):
+        return people.keys_of(dataset)
+    if isinstance(dataset, Genotypes):
+        return person_keys(
+            pd.Index(dataset.samples["sample"]), dataset.samples.get("family"), people.by_family
+        )
+    assert isinstance(dataset, Tracts)
+    return pd.Index(dataset.samples, dtype="str")

@@ -1,0 +1,112 @@
+"""A study: a folder, a list of files or a `study.toml`, opened with no file yet read in full."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from analysis.errors import InputError
+from analysis.genome import DATA_FOLDER, Build
+from analysis.readers.filenames import stem
+from analysis.readers.source import Kind
+from analysis.runtime.cache import digest, fingerprint
+from analysis.study.discovery import Found, Listing, examine, list_files
+from analysis.study.inputs import Input, gather
+from analysis.study.manifest import FileEntry
+
+DEMO = DATA_FOLDER / "demo"
+
+
+@dataclass(frozen=True)
+class Study:
+    """A snapshot: `key` is another one once a file is added, removed or changed."""
+
+    title: str
+    simulated: bool
+    build: Build | None
+    files: tuple[Found, ...]
+    key: str
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        return gather(self.files)
+
+    def of_kind(self, *kinds: Kind) -> list[Input]:
+        return [item for item in self.inputs if item.kind in kinds]
+
+    def named(self, kind: Kind, label: str) -> Input:
+        for item in self.of_kind(kind):
+            if item.label == label:
+                return item
+        raise InputError(f"The study has no {kind} called “{label}”.")
+
+    def only(self, kind: Kind) -> Input:
+        items = self.of_kind(kind)
+        if len(items) != 1:
+            raise InputError(f"One dataset of kind “{kind}” is needed, but there are {len(items)}.")
+        return items[0]
+
+    def partner(self, item: Input, kind: Kind) -> Input | None:
+        """The input of another kind whose file has the same stem, preferably in the same folder."""
+        path = item.sources[0].path
+        same_stem = [o for o in self.of_kind(kind) if stem(o.sources[0].path).lower() == stem(path).lower()]
+        beside = [other for other in same_stem if other.sources[0].path.parent == path.parent]
+        candidates = beside or same_stem
+        return candidates[0] if len(candidates) == 1 else None
+
+    def build_of(self, item: Input) -> Build | None:
+        return item.build() or self.build
+
+    def extended(self, files: Mapping[str, Path], entries: Mapping[str, FileEntry]) -> "Study":
+        """With more files, and with other settings for some, each by its name in the study."""
+        present = {file.name: file for file in self.files}
+        for name, path in files.items():
+            present[name] = examine(path, FileEntry(path=name))
+        for name in entries.keys() & present.keys():
+            present[name] = examine(present[name].path, present[name].entry.overridden_by(entries[name]))
+        key = digest(self.key, _fingerprints(files), sorted(entries.items()))
+        return replace(self, files=tuple(present.values()), key=key)
+
+
+def open_study(paths: Sequence[Path] | Path | str, previous: Study | None = None) -> Study:
+    """Open a study, or hand back `previous` if nothing has changed since."""
+    listing = list_files([Path(paths)] if isinstance(paths, Path | str) else paths)
+    key = _key(listing)
+    if previous and previous.key == key:
+        return previous
+    manifest = listing.manifest
+    files = tuple(examine(path, manifest.entry_for(name)) for name, path in listing.files.items())
+    return Study(listing.title, manifest.simulated, manifest.build, files, key)
+
+
+def _key(listing: Listing) -> str:
+    return digest(listing.manifest, _fingerprints(listing.files))
+
+
+def _fingerprints(files: Mapping[str, Path]) -> list[object]:
+    stamps: list[object] = list(files)
+    for path in files.values():
+        with suppress(InputError):
+            stamps.append(fingerprint(path))
+    return stamps
+
+
+def study_of(paths: Mapping[Kind, Sequence[Path]]) -> Study:
+    """A study of files whose kinds are known, as a command's arguments are. Any failure is raised.
+
+    From a folder, the files of that kind are taken. One file can be given as several kinds.
+    """
+    files: list[Found] = []
+    for kind, places in paths.items():
+        for place in places:
+            study = open_study(place)
+            found = [file for file in study.files if any(source.kind is kind for source in file.sources)]
+            if not found and place.is_dir():
+                raise InputError(f"{place} holds no file of kind “{kind}”.")
+            if not found:
+                found = [examine(place, FileEntry(path=place.name, kind=kind))]
+            if found[0].error:
+                raise found[0].error
+            files += found
+    return Study("", False, None, tuple(files), digest([file.path for file in files]))

@@ -1,0 +1,72 @@
+"""Writing results: whole or not at all, never over an input, and with text that stays text."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+from xopen import xopen
+
+from analysis.errors import InputError
+
+# A lone sign, a run of signs (METAL's directions) or a plain negative number runs nothing.
+_FORMULA = r"^\s*[=@]|^\s*[+-].*[^\d.eE+?-]"
+
+
+def output_paths(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> list[Path]:
+    """Create `folder` and place `names` in it. Call this before the work, so that a clash shows at once."""
+    paths, read = [folder / name for name in names], {path.resolve() for path in inputs}
+    for path in paths:
+        if path.resolve() in read:
+            raise InputError(f"{path} is one of the inputs, and would be overwritten. Choose another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return paths
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears under its name only once it is complete, compressed if the name says so."""
+    part = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        with xopen(part, "wb", threads=0) as file:
+            yield file
+        part.replace(path)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def write_tsv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:
+    """One table, or its blocks in turn."""
+    with replacing(path) as file:
+        for index, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
+            file.write(tsv_bytes(frame, header=index == 0))
+
+
+def tsv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:
+    """Missing values are NA. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    columns = [_cells(pa.array(frame.iloc[:, index], from_pandas=True)) for index in range(frame.shape[1])]
+    sink = pa.BufferOutputStream()
+    if header:
+        names = _cells(pa.array(list(map(str, frame.columns)), pa.string())).to_pylist()
+        sink.write("\t".join(names).encode() + b"\n")
+    options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
+    csv.write_csv(pa.table(columns, names=list(map(str, range(len(columns))))), sink, options)
+    return bytes(sink.getvalue())
+
+
+def _cells(values: pa.Array) -> pa.Array:
+    is_number = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
+    if is_number and not values.null_count:
+        return values
+    text = pc.fill_null(values.cast(pa.string()), "NA")
+    if is_number or not pc.any(pc.match_substring_regex(text, rf'["\t\r\n]|{_FORMULA}')).as_py():
+        return text
+    text = pc.replace_substring(pc.replace_substring_regex(text, r"[\t\r\n]", " "), '"', "'")
+    return pc.if_else(
+        pc.match_substring_regex(text, _FORMULA), pc.binary_join_element_wise("'", text, ""), text
+    )
