@@ -1,0 +1,46 @@
+"""The points of a QQ plot. Every variant counts; only the bulk is thinned, for drawing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betaincinv
+
+from analysis.arrays import Floats, Ints
+
+TAIL_NEGLOG10P = 4.0
+_MIN_TAIL, _BULK_POINTS = 1_000, 600
+
+
+@dataclass(frozen=True)
+class QQ:
+    """-log10 p at some ranks among `variants`; rank 1 has the smallest p."""
+
+    variants: int
+    rank: Ints
+    expected: Floats
+    observed: Floats
+
+
+def expected_neglog10p(rank: Ints | Floats, variants: int) -> Floats:
+    result: Floats = -np.log10((rank - 0.5) / variants)
+    return result
+
+
+def qq_points(ascending: Floats) -> QQ:
+    """Keeps every variant with p below 1e-4, and at least the top 1,000."""
+    count = len(ascending)
+    above = count - int(np.searchsorted(ascending, ascending.dtype.type(TAIL_NEGLOG10P)))
+    tail = min(count, max(_MIN_TAIL, above))
+    bulk = np.geomspace(tail, count, _BULK_POINTS).round().astype(np.int64)
+    rank = np.union1d(np.arange(1, tail + 1), bulk)
+    return QQ(count, rank, expected_neglog10p(rank, count), ascending[count - rank])
+
+
+def null_band(variants: int, points: int = 200) -> tuple[Floats, Floats, Floats]:
+    """Expected -log10 p with its pointwise 95% limits.
+
+    The i-th smallest of m independent uniform p-values is Beta(i, m - i + 1).
+    """
+    rank = np.unique(np.geomspace(1, variants, points).round())
+    high, low = (-np.log10(betaincinv(rank, variants - rank + 1, share)) for share in (0.025, 0.975))
+    return expected_neglog10p(rank, variants), low, high

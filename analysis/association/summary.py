@@ -1,0 +1,42 @@
+"""All that the QQ page shows of one result set, small enough to cache and reload at once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, Inflation, inflation
+from analysis.association.manhattan import Manhattan, manhattan_points
+from analysis.association.qq import QQ, qq_points
+from analysis.readers.source import Account
+from analysis.readers.sumstats import SumStats
+from analysis.runtime.cache import cached
+from analysis.study.inputs import Input
+
+
+@dataclass(frozen=True)
+class AssociationSummary:
+    """`significant` counts variants with p below 5e-8."""
+
+    account: Account
+    inflation: Inflation
+    qq: QQ
+    manhattan: Manhattan
+    significant: int
+    top_neglog10p: float
+
+
+def summarise(sumstats: SumStats) -> AssociationSummary:
+    variants = sumstats.variants
+    ascending = np.sort(variants.neglog10p)
+    return AssociationSummary(
+        sumstats.account,
+        inflation(ascending, variants.chrom, variants.pos),
+        qq_points(ascending),
+        manhattan_points(variants),
+        int(np.count_nonzero(ascending > np.float32(GENOME_WIDE_NEGLOG10P))),
+        float(ascending[-1]),
+    )
+
+
+def summary_of(item: Input) -> AssociationSummary:
+    return cached(("association", item.key()), lambda: summarise(item.read(SumStats)))
