@@ -1,0 +1,1 @@
+"""A module per command, holding a function of the same name."""

@@ -1,0 +1,36 @@
+"""Wording and colours that several pages share."""
+
+from collections.abc import Iterable, Sequence
+
+from analysis.readers.source import Account
+from analysis.study import variables
+from components.figures.palette import Palette, palette
+from components.spec.page import Visit
+
+
+def looks_for(visit: Visit, labels: Iterable[str]) -> Palette:
+    """Colours that agree with those of the study's own groups."""
+    name = variables.default_grouping(visit.people)
+    groups = variables.grouping(visit.people, name).dropna().unique() if name else []
+    return palette(labels, groups)
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def people(count: int) -> str:
+    return counted(count, "person", "people")
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def dropped_rows(account: Account) -> str:
+    return "; ".join(f"{reason}: {count:,}" for reason, count in account.dropped.items())
+
+
+def dropped_note(label: str, account: Account) -> list[str]:
+    total = counted(sum(account.dropped.values()), "row")
+    return [f"{label}: {total} left out ({dropped_rows(account)})."] if account.dropped else []

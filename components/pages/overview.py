@@ -1,0 +1,152 @@
+"""/: what the study holds, and a headline from each page."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.readers.registry import READERS
+from analysis.readers.source import Kind
+from analysis.study import variables
+from analysis.study.inspection import inspect_study
+from analysis.study.matching import Matching, match_people, mixed_builds
+from analysis.study.people import is_reference
+from components.figures.groups import counts_figure
+from components.figures.palette import UNLABELLED, in_natural_order
+from components.pages.common import counted, looks_for, people
+from components.pages.results import RESULT_PAGES
+from components.spec.exhibit import Exhibit, Link, Stat
+from components.spec.page import Card, NothingToShow, Page, Tab, Visit
+
+_NAMED = 3
+
+
+def headlines(visit: Visit, _view: None) -> Exhibit:
+    study = visit.study
+    sentence = f"{counted(len(study.inputs), 'dataset')} in {counted(len(study.files), 'file')}."
+    if study.simulated:
+        sentence += " Everything here is simulated: no real person or trait is shown."
+    return Exhibit(
+        sentence, stats=[_headline(visit, page) for page in RESULT_PAGES if page.headline], title=study.title
+    )
+
+
+def _headline(visit: Visit, page: Page[Any]) -> Stat:
+    assert page.headline
+    try:
+        stat = page.headline(visit, page.resolve(visit, {}))
+    except NothingToShow:
+        stat = Stat("", "No input", "See which files it takes")
+    except InputError:
+        stat = Stat("", "Needs a fix", "See what is wrong")
+    return replace(stat, label=page.title, link=Link(page.path))
+
+
+def contents(visit: Visit, _view: None) -> Exhibit:
+    inspections = inspect_study(visit.study)
+    rows = []
+    for kind, reader in READERS.items():
+        if found := [each for each in inspections if each.kind is kind]:
+            names = ", ".join(each.label for each in found[:_NAMED]) + f" and {len(found) - _NAMED} more" * (
+                len(found) > _NAMED
+            )
+            dropped = sum(sum(each.account.dropped.values()) for each in found if each.account)
+            rows.append(
+                {
+                    "Kind": reader.title,
+                    "Datasets": names,
+                    "Rows dropped": dropped,
+                    "order": list(Kind).index(kind),
+                }
+            )
+    failures = [f"Not opened. {each.error}" for each in inspections if each.error]
+    opened = len({name for each in inspections if each.account for name in each.files})
+    sentence = f"{counted(opened, 'file')} opened" + (
+        f"; {len(failures):,} could not be." if failures else "."
+    )
+    table = pd.DataFrame(rows).sort_values("order").drop(columns="order") if rows else None
+    return Exhibit(
+        sentence + " The Data page accounts for every row.",
+        table=table,
+        alerts=failures + mixed_builds(visit.study),
+    )
+
+
+def groups(visit: Visit, _view: None) -> Exhibit:
+    name = variables.default_grouping(visit.people)
+    if name is None:
+        raise NothingToShow(
+            "To count people by group, add a sample table with a column such as group, ancestry or "
+            "population."
+        )
+    labels = variables.grouping(visit.people, name).fillna(UNLABELLED)
+    labels = labels[~is_reference(labels.index)]
+    whom = ""
+    if visit.selected is not None and labels.index.isin(visit.selected).any():
+        labels, whom = labels[labels.index.isin(visit.selected)], " selected"
+    counts = labels.value_counts().loc[in_natural_order(labels.unique())]
+    looks = looks_for(visit, [*variables.grouping(visit.people, name).dropna().unique(), UNLABELLED])
+    sentence = (
+        f"{people(len(labels))}{whom}, by {name}; {counts.idxmax()} is the largest at "
+        f"{counts.max() / len(labels):.0%}."
+    )
+    return Exhibit(
+        sentence, counts_figure(counts, looks), numbers=lambda: counts.rename("people").reset_index()
+    )
+
+
+def matching_table(matching: Matching, total: str) -> pd.DataFrame:
+    table = matching.table.assign(kind=[READERS[Kind(kind)].title for kind in matching.table["kind"]])
+    names = {"label": "Dataset", "total": total, "repeated": "Duplicated"}
+    return table.rename(columns=lambda column: names.get(column, column.capitalize()))
+
+
+def people_matched(visit: Visit, _view: None) -> Exhibit:
+    matching = match_people(visit.study)
+    if matching is None:
+        raise NothingToShow("No file in this study lists people.")
+    sentence = (
+        f"{people(matching.distinct)} in all, of whom {matching.in_all:,} are in every file. "
+        f"Each file is matched by ID against {matching.basis}."
+    )
+    return Exhibit(sentence, table=matching_table(matching, "People"), alerts=matching.notes)
+
+
+PEOPLE_MATCHED: Card[Any] = Card(
+    "people-matched",
+    "People across files",
+    people_matched,
+    "People are joined by ID, as text, never by row order. Matched people are in both files; unmatched "
+    "ones are only in this file; missing ones are only in the other. Duplicated rows count once if they "
+    "agree, and are dropped if they do not.",
+    height=440,
+    shows_people=True,
+)
+
+PAGE: Page[None] = Page(
+    "/",
+    "Overview",
+    "overview",
+    lambda _visit, _form: None,
+    [
+        Tab(
+            "overview",
+            "Overview",
+            [
+                Card("headlines", "Study", headlines, height=90),
+                Card("contents", "What the study holds", contents, width=7, height=460),
+                Card(
+                    "groups",
+                    "People per group",
+                    groups,
+                    "Groups are the labels in the study's own sample table.",
+                    width=5,
+                    height=340,
+                    follows_selection=True,
+                ),
+                PEOPLE_MATCHED,
+            ],
+        )
+    ],
+)

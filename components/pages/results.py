@@ -1,0 +1,8 @@
+"""The pages that show results: each has a headline on the overview and a section in the report."""
+
+from typing import Any
+
+from components.pages import coverage, karyogram, pca, prs, qq
+from components.spec.page import Page
+
+RESULT_PAGES: tuple[Page[Any], ...] = (pca.PAGE, karyogram.PAGE, qq.PAGE, prs.PAGE, coverage.PAGE)

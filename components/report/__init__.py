@@ -1,0 +1,1 @@
+"""One offline HTML file with a study's figures."""

@@ -1,0 +1,217 @@
+"""Callbacks that fill every card: its job, its downloads, and clicks and lassos on its figure."""
+
+import base64
+import logging
+from collections.abc import Mapping
+from concurrent.futures import wait
+from dataclasses import dataclass
+from typing import Any
+
+from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx, no_update, set_props
+from dash.exceptions import PreventUpdate
+
+from analysis.errors import InputError
+from analysis.runtime.cache import digest
+from analysis.runtime.progress import CancelledError
+from components.figures.theme import themed
+from components.server.access import browser_id
+from components.server.state import MAX_LASSO_POINTS, Place, current_visit, stored_selection, workspace
+from components.spec.exhibit import Exhibit, Link
+from components.spec.page import Card, NothingToShow, Page, Visit
+from components.widgets.card import above_figure, below_figure, frame_classes, part, states_of
+from components.widgets.states import empty_state, error_state, progress_state
+
+log = logging.getLogger(__name__)
+_ANSWER_WITHIN_SECONDS = 0.6
+_OUTPUTS = {
+    "title": "children",
+    "above": "children",
+    "graph": "figure",
+    "below": "children",
+    "progress": "children",
+    "frame": "className",
+    "poll": "disabled",
+    "shown": "data",
+}
+
+
+@dataclass(frozen=True)
+class _Request:
+    """One card, as one browser tab asks for it."""
+
+    address: str
+    page: Page[Any]
+    card: Card[Any]
+    place: Place
+    visit: Visit
+
+    @property
+    def key(self) -> str:
+        query = sorted(item for item in self.place.query.items() if item[0] not in self.card.ignores)
+        return digest(self.visit.study.key, self.address, query, self.visit.lasso)
+
+    @property
+    def waiter(self) -> tuple[str, ...]:
+        return browser_id(), self.place.window, self.address
+
+    def exhibit(self) -> Exhibit:
+        return self.page.exhibit(self.card, self.visit, self.place.query)
+
+
+def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
+    where = [State("place", "data"), State("selection", "data"), State(part("frame", MATCH), "id")]
+
+    def request(raw_place: Any, selection: Any, frame_id: dict[str, str]) -> _Request:
+        place, (path, _, name) = Place.model_validate(raw_place), frame_id["card"].partition("#")
+        if path != place.path or path not in pages or name not in pages[path].cards:
+            raise PreventUpdate  # The card is on its way out.
+        card = pages[path].cards[name]
+        return _Request(
+            frame_id["card"],
+            pages[path],
+            card,
+            place,
+            current_visit(selection if card.follows_selection else None),
+        )
+
+    @app.callback(
+        [Output(part(name, MATCH), attribute) for name, attribute in _OUTPUTS.items()],
+        Input("place", "data"),
+        Input("selection", "data"),
+        Input(part("frame", MATCH), "id"),
+        Input("scheme", "data"),
+        Input(part("poll", MATCH), "n_intervals"),
+        Input(part("cancel", MATCH), "n_clicks"),
+        State(part("shown", MATCH), "data"),
+    )
+    def fill(
+        place: Any, selection: Any, frame_id: Any, scheme: Any, _poll: Any, _cancel: Any, shown: Any
+    ) -> list[Any]:
+        try:
+            changes = _changes(request(place, selection, frame_id), scheme, shown)
+        except InputError as error:  # The study itself can no longer be opened.
+            changes = {
+                "above": error_state(str(error)),
+                "below": [],
+                "frame": "card failed",
+                "shown": None,
+                "poll": True,
+            }
+        return [changes.get(name, no_update) for name in _OUTPUTS]
+
+    @app.callback(Input(part("tsv", MATCH), "n_clicks"), *where, prevent_initial_call=True)
+    def save_numbers(_clicks: int, *location: Any) -> None:
+        asked = request(*location)
+        _send(f"clinal-{asked.card.name}.tsv", asked.exhibit().tsv() or b"")
+
+    @app.callback(Input(part("file", MATCH) | {"name": ALL}, "n_clicks"), *where, prevent_initial_call=True)
+    def save_file(_clicks: list[int | None], *location: Any) -> None:
+        if ctx.triggered[0]["value"] and isinstance(button := ctx.triggered_id, dict):
+            for file in request(*location).exhibit().files:
+                if file.name == button["name"]:
+                    _send(file.name, file.content())
+
+    @app.callback(Input(part("gesture", MATCH), "data"), *where, prevent_initial_call=True)
+    def follow_gesture(gesture: dict[str, Any], *location: Any) -> None:
+        asked = request(*location)
+        card, view = asked.card, asked.page.resolve(asked.visit, asked.place.query)
+        if card.on_lasso and "polygon" in gesture:
+            polygon = tuple((float(x), float(y)) for x, y in gesture["polygon"][:MAX_LASSO_POINTS])
+            set_props(
+                "selection", {"data": stored_selection(asked.visit.study, card.on_lasso(view, polygon))}
+            )
+        elif card.on_click and "point" in gesture:
+            _follow(card.on_click(asked.visit, view, gesture["point"]))
+        elif card.on_zoom and "range" in gesture:
+            ends = gesture["range"] and (float(min(gesture["range"])), float(max(gesture["range"])))
+            _follow(card.on_zoom(asked.visit, view, ends))
+
+    def in_browser(function: str, *inputs: Input) -> None:
+        app.clientside_callback(ClientsideFunction("clinal", function), *inputs, prevent_initial_call=True)
+
+    in_browser("saveImage", Input(part("png", MATCH), "n_clicks"), Input(part("svg", MATCH), "n_clicks"))
+    in_browser(
+        "gesture",
+        Input(part("graph", MATCH), "clickData"),
+        Input(part("graph", MATCH), "selectedData"),
+        Input(part("graph", MATCH), "relayoutData"),
+    )
+    in_browser("gesture", Input(part("table", MATCH), "cellClicked"))
+    app.clientside_callback(
+        ClientsideFunction("clinal", "follow"), Input("link", "data"), prevent_initial_call=True
+    )
+
+
+def _changes(asked: _Request, scheme: Any, shown: Any) -> dict[str, Any]:
+    card, jobs, key = asked.card, workspace().jobs, asked.key
+    if isinstance(ctx.triggered_id, dict) and ctx.triggered_id.get("part") == "cancel":
+        jobs.leave(asked.waiter)
+        return _stopped(card, empty_state("Cancelled. Change a control, or reload the page, to start again."))
+    if shown == [key, scheme]:
+        return {"poll": True}
+    job = jobs.ask(key, asked.exhibit, asked.waiter)
+    if not wait([job.future], _ANSWER_WITHIN_SECONDS if shown != "waiting" else 0.1).done:
+        waiting = {"progress": progress_state(job.step, job.fraction), "poll": False, "shown": "waiting"}
+        if isinstance(job.so_far, Exhibit):
+            return _showing(asked, job.so_far, scheme, "filling") | waiting
+        return waiting | {"frame": frame_classes(card, "loading")}
+    try:
+        exhibit = job.future.result()
+    except NothingToShow as reason:
+        return _stopped(card, empty_state(str(reason)), "empty")
+    except CancelledError:  # By its last other waiter, just before we asked.
+        return {"poll": False}
+    except Exception as error:
+        jobs.forget(key)
+        return _stopped(card, error_state(_message(error)))
+    return _showing(asked, exhibit, scheme, "ready") | {"poll": True, "shown": [key, scheme]}
+
+
+def _showing(asked: _Request, exhibit: Exhibit, scheme: Any, state: str) -> dict[str, Any]:
+    changes: dict[str, Any] = {
+        "title": exhibit.title or asked.card.title,
+        "above": above_figure(exhibit),
+        "below": below_figure(asked.address, asked.card, exhibit),
+        "frame": frame_classes(asked.card, state, *states_of(exhibit)),
+    }
+    if exhibit.figure is not None:
+        changes["graph"] = themed(
+            exhibit.figure, "dark" if scheme == "dark" else "light", simulated=asked.visit.study.simulated
+        )
+    return changes
+
+
+def _stopped(card: Card[Any], message: Any, state: str = "failed") -> dict[str, Any]:
+    blank = {"title": card.title, "graph": {"data": []}, "below": [], "poll": True, "shown": None}
+    return blank | {"above": message, "frame": frame_classes(card, state)}
+
+
+def _send(name: str, content: bytes) -> None:
+    set_props(
+        "download",
+        {"data": {"content": base64.b64encode(content).decode(), "filename": name, "base64": True}},
+    )
+
+
+def _follow(outcome: Link | str | None) -> None:
+    if isinstance(outcome, Link):
+        set_props("link", {"data": {"path": outcome.path, "query": outcome.query}})
+    elif outcome:
+        notify(outcome)
+
+
+def notify(message: str) -> None:
+    """Show a passing message, from any callback."""
+    set_props("messages", {"sendNotifications": [{"action": "show", "message": message, "autoClose": 6000}]})
+
+
+def explain(error: Exception) -> None:
+    """What any callback does with an error that it did not expect."""
+    notify(_message(error))
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, InputError | NothingToShow):
+        return str(error)
+    log.error("A callback failed", exc_info=error)
+    return "Something went wrong here. The terminal has the details."

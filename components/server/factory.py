@@ -1,0 +1,37 @@
+"""Putting the web application together."""
+
+from dash import Dash
+from flask import Flask
+
+from components import ASSETS
+from components.pages.catalog import PAGES
+from components.server.access import Access, guard
+from components.server.cards import explain, register_cards
+from components.server.file_tools import register_file_tools
+from components.server.routing import register_routing
+from components.server.shell import shell
+from components.server.workspace import Workspace
+
+
+def create_app(workspace: Workspace, access: Access) -> Dash:
+    server = Flask("clinal", static_folder=None)
+    server.extensions["clinal"] = workspace
+    guard(server, access)  # Before Dash adds its own hooks, so that none runs for a stranger.
+    app = Dash(
+        "clinal",
+        server=server,  # type: ignore[arg-type]
+        assets_folder=str(ASSETS),
+        title="Clinal",
+        update_title="",
+        on_error=explain,
+        suppress_callback_exceptions=True,
+        meta_tags=[{"name": "viewport", "content": "width=device-width, initial-scale=1"}],
+    )
+    icon = f'<link rel="icon" href="{app.get_asset_url("icons/logo.svg")}">'
+    app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("{%favicon%}", icon)
+    app.layout = shell(PAGES)
+    pages = {page.path: page for page in PAGES}
+    register_routing(app, pages)
+    register_cards(app, pages)
+    register_file_tools(app)
+    return app

@@ -1,0 +1,112 @@
+"""Callbacks that follow the URL: the page's heading, tabs and cards, its controls, and the selection."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from dash import ALL, ClientsideFunction, Dash, Input, Output, State, html, no_update
+
+from analysis.errors import InputError
+from analysis.runtime.cache import digest
+from components.server.state import Place, current_visit
+from components.spec.form import Form
+from components.spec.page import NothingToShow, Page
+from components.widgets.card import card_frame
+from components.widgets.controls import control_panel
+from components.widgets.states import empty_state
+
+log = logging.getLogger(__name__)
+
+
+def register_routing(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
+    @app.callback(
+        Output("heading", "children"),
+        Output("cards", "children"),
+        Output("frame-shown", "data"),
+        Input("place", "data"),
+        State("frame-shown", "data"),
+        prevent_initial_call=True,
+    )
+    def show_frame(raw_place: Any, shown: Any) -> tuple[Any, ...]:
+        place = Place.model_validate(raw_place)
+        if place.path not in pages:
+            return html.H1("Not found"), empty_state("There is no such page. Pick one on the left."), None
+        page = pages[place.path]
+        tab = page.tab(place.query)
+        if shown == [page.path, tab.name]:
+            return no_update, no_update, no_update
+        cards = [card_frame(f"{page.path}#{card.name}", card) for card in tab.cards]
+        return _heading(page, tab.name), cards, [page.path, tab.name]
+
+    @app.callback(
+        Output("panel", "children"),
+        Output("panel-shown", "data"),
+        Input("place", "data"),
+        Input("selection", "data"),
+        State("panel-shown", "data"),
+        prevent_initial_call=True,
+    )
+    def show_controls(raw_place: Any, selection: Any, shown: Any) -> tuple[Any, ...]:
+        """Controls are drawn again only if they differ from the browser's, so that focus stays put."""
+        place = Place.model_validate(raw_place or {})
+        page = pages.get(place.path)
+        form = Form(place.query, page.tab(place.query).name if page else "")
+        try:
+            if page and raw_place:
+                page.view(current_visit(selection), form)
+        except (InputError, NothingToShow):
+            pass  # The cards say why; the controls so far let the user pick something else.
+        except Exception:
+            log.exception("The controls of %s failed", place.path)
+        state = {
+            "layout": digest(place.path, [replace(control, value="") for control in form.controls]),
+            "values": {control.name: control.value for control in form.controls},
+        }
+        return (no_update, no_update) if state == shown else (control_panel(form.controls), state)
+
+    @app.callback(
+        Output("selection-count", "children"), Output("selection-chip", "hidden"), Input("selection", "data")
+    )
+    def count_selection(selection: Any) -> tuple[str, bool]:
+        try:
+            selected = current_visit(selection).selected
+        except InputError:
+            selected = None
+        if selected is None:
+            return "", True
+        return f"{len(selected):,} {'person' if len(selected) == 1 else 'people'} selected", False
+
+    _register_browser_side(app)
+
+
+def _heading(page: Page[Any], current_tab: str) -> list[Any]:
+    tabs = [
+        html.Button(tab.title, value=tab.name, className="tab current" if tab.name == current_tab else "tab")
+        for tab in page.tabs
+    ]
+    return [html.H1(page.title), *(tabs if len(tabs) > 1 else [])]
+
+
+def _register_browser_side(app: Dash) -> None:
+    def on(function: str, *dependencies: Any, at_start: bool = False) -> None:
+        app.clientside_callback(
+            ClientsideFunction("clinal", function), *dependencies, prevent_initial_call=not at_start
+        )
+
+    on("start", Input("mantine", "id"), at_start=True)
+    on("switchTheme", Input("switch-theme", "n_clicks"))
+    on("copyLink", Input("copy-link", "n_clicks"))
+    on("clearSelection", Input("clear-selection", "n_clicks"))
+    on(
+        "controlsChanged",
+        Input({"control": ALL}, "value"),
+        Input({"switch": ALL}, "checked"),
+        State("panel-shown", "data"),
+    )
+    on(
+        "step",
+        Input({"step": ALL, "of": ALL}, "n_clicks"),
+        State({"control": ALL}, "value"),
+        State({"control": ALL}, "data"),
+    )

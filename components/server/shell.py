@@ -1,0 +1,64 @@
+"""The frame around every page: the navigation rail, the top bar, and the stores that hold state."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import dcc, get_relative_path, html
+
+from components.figures.theme import FONT
+from components.spec.page import Page
+from components.widgets.icons import icon, icon_button
+
+_BLUES = [
+    "#eef3fe",
+    "#dae4fb",
+    "#b3c7f5",
+    "#89a8ef",
+    "#668eea",
+    "#4f7de6",
+    "#3563d4",
+    "#2c54b8",
+    "#24479e",
+    "#1a3880",
+]
+_MANTINE = {"fontFamily": FONT, "colors": {"clinal": _BLUES}, "primaryColor": "clinal", "defaultRadius": "md"}
+
+
+def shell(pages: Sequence[Page[Any]]) -> dmc.MantineProvider:
+    links = [
+        html.A([icon(page.icon), html.Span(page.title)], href=get_relative_path(page.path)) for page in pages
+    ]
+    rail = html.Nav(
+        [html.Div([html.Span(className="logo"), "Clinal"], className="brand"), *links], className="rail"
+    )
+    selection = html.Div(
+        [html.Span(id="selection-count"), icon_button("close", "Clear the selection", "clear-selection")],
+        id="selection-chip",
+        className="chip",
+        hidden=True,
+    )
+    bar = html.Header(
+        [
+            html.Div(id="heading", className="heading"),
+            selection,
+            icon_button("link", "Copy a link to this view", "copy-link"),
+            icon_button("theme", "Switch between light and dark", "switch-theme"),
+        ],
+        className="top-bar",
+    )
+    page = html.Main(
+        [html.Aside(id="panel", className="panel"), html.Div(id="cards", className="cards")], className="page"
+    )
+    state = [
+        dcc.Store("place"),
+        dcc.Store("frame-shown"),
+        dcc.Store("panel-shown"),
+        dcc.Store("scheme"),
+        dcc.Store("link"),
+        dcc.Store("selection", storage_type="local"),
+        dcc.Download("download"),
+        dmc.NotificationContainer(id="messages", position="bottom-center"),
+    ]
+    content = html.Div([rail, html.Div([bar, page], className="content"), *state], className="app")
+    return dmc.MantineProvider(content, id="mantine", theme=_MANTINE)

@@ -1,0 +1,1 @@
+"""What a page is made of: controls, cards and what they show. Nothing here imports Dash."""
