@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,3 +23,16 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the validation data in ../shared")
     return folder
+
+
+@pytest.fixture(scope="session")
+def clinal():
+    """Runs the command. `clinal(...)` must succeed; `clinal(..., fails=True)` must fail with no traceback."""
+
+    def run(*words, fails=False):
+        command = [sys.executable, Path(__file__).parents[1] / "app.py", *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert bool(done.returncode) == fails and "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
