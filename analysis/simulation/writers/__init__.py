@@ -1,0 +1,1 @@
+"""A simulated study as files, in the formats that real tools write."""
