@@ -1,7 +1,7 @@
 """Joining a study's people by ID, as text, never by row order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,12 @@ from analysis.readers.samples import PARENT_COLUMNS, SampleTable
 from analysis.readers.scores import Scores
 from analysis.readers.source import Dataset, Kind
 from analysis.readers.tracts import Tracts
-from analysis.runtime.cache import cached
+from analysis.runtime.cache import cached, digest
 from analysis.study.inputs import Input
-from analysis.study.study import Study
+from analysis.study.study import NamedSelection, Study
 
 PERSON_KINDS = (Kind.SAMPLES, Kind.PCS, Kind.TRACTS, Kind.PROPORTIONS, Kind.SCORES, Kind.GENOTYPES)
+ALL_SELECTIONS = "Saved selections"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Column:
     origin: str
     fault: str | None = None
     is_plink: bool = False
+    is_selection: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,14 @@ class People:
     ----------
     by_family
         Some file repeats an IID across families, so people are keyed `FID:IID` wherever there is an FID.
+    key
+        Changes whenever `frame` does; for cache keys.
     """
 
     frame: pd.DataFrame
     columns: dict[str, Column]
     by_family: bool
+    key: str = ""
 
     def keys_of(self, table: PeopleTable) -> pd.Index:
         return person_keys(table.frame.index, table.families, self.by_family)
@@ -82,7 +87,34 @@ def readable(inputs: Sequence[Input]) -> list[tuple[Input, Dataset]]:
 def join_people(study: Study) -> People:
     inputs = study.of_kind(Kind.SAMPLES, Kind.PCS, Kind.PROPORTIONS, Kind.SCORES)
     inputs.sort(key=lambda item: (PERSON_KINDS.index(item.kind), item.format in ("PLINK fam", "PLINK psam")))
-    return cached(("people", [(item.label, item.key()) for item in inputs]), lambda: _join(inputs))
+    key = digest([(item.label, item.key()) for item in inputs])
+    people = cached(("people", key), lambda: replace(_join(inputs), key=key))
+    return _with_selections(people, study.selections) if study.selections else people
+
+
+def _with_selections(people: People, selections: Sequence[NamedSelection]) -> People:
+    """A column for each selection and, if there are several, one for all, in which the latest wins."""
+    key = digest(people.key, selections)
+
+    def label() -> pd.DataFrame:
+        rows = pd.RangeIndex(len(people.frame))
+        labels, together = {}, pd.Series("not selected", rows)
+        for selection in selections:
+            name, members = selection.name, selection.members()
+            if members is not None:
+                inside = people.frame.index.isin(members)
+                is_taken = name in people.columns or name == ALL_SELECTIONS
+                labels[f"{name} (selection)" if is_taken else name] = pd.Series(f"not {name}", rows).mask(
+                    inside, name
+                )
+                together = together.mask(inside, name)
+        if len(labels) > 1 and ALL_SELECTIONS not in people.columns:
+            labels[ALL_SELECTIONS] = together
+        return pd.DataFrame(labels, rows)
+
+    added = cached(("named selections", key), label).set_axis(people.frame.index)
+    columns = dict.fromkeys(added.columns, Column(Kind.PCS, ALL_SELECTIONS, is_selection=True))
+    return People(pd.concat([people.frame, added], axis=1), people.columns | columns, people.by_family, key)
 
 
 def _join(inputs: Sequence[Input]) -> People:

@@ -1,10 +1,12 @@
 """A study: a folder, a list of files or a `study.toml`, opened with no file yet read in full."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+
+import pandas as pd
 
 from analysis.errors import InputError
 from analysis.genome import DATA_FOLDER, Build
@@ -19,14 +21,24 @@ DEMO = DATA_FOLDER / "demo"
 
 
 @dataclass(frozen=True)
+class NamedSelection:
+    """People whom a user has picked out. `members` finds their keys, and `key` says how they were picked."""
+
+    name: str
+    key: str
+    members: Callable[[], pd.Index | None] = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
 class Study:
-    """A snapshot: `key` is another one once a file is added, removed or changed."""
+    """A snapshot: `key` is another one once a file or a named selection is added, removed or changed."""
 
     title: str
     simulated: bool
     build: Build | None
     files: tuple[Found, ...]
     key: str
+    selections: tuple[NamedSelection, ...] = ()
 
     @cached_property
     def inputs(self) -> list[Input]:
@@ -57,6 +69,12 @@ class Study:
 
     def build_of(self, item: Input) -> Build | None:
         return item.build() or self.build
+
+    def with_selections(self, selections: Sequence[NamedSelection]) -> "Study":
+        """Each becomes a column of `join_people`."""
+        if not selections:
+            return self
+        return replace(self, selections=tuple(selections), key=digest(self.key, selections))
 
     def extended(self, files: Mapping[str, Path], entries: Mapping[str, FileEntry]) -> "Study":
         """With more files, and with other settings for some, each by its name in the study."""

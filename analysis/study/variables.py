@@ -90,6 +90,8 @@ def grouping_names(people: People) -> list[str]:
     """The columns that can split people into groups, the most like an ancestry label first."""
 
     def rank(name: str) -> int:
+        if people.columns[name].is_selection:
+            return len(_GROUPING_NAMES) + 1
         fits = (i for i, pattern in enumerate(_GROUPING_NAMES) if re.fullmatch(pattern, normalise(name)))
         return next(fits, len(_GROUPING_NAMES))
 
@@ -100,7 +102,7 @@ def grouping_names(people: People) -> list[str]:
 
 def default_grouping(people: People) -> str | None:
     """The column that looks like an ancestry label; sex or case status never is one."""
-    best = grouping_names(people)[:1]
+    best = [name for name in grouping_names(people)[:1] if not people.columns[name].is_selection]
     return next((n for n in best if any(re.fullmatch(p, normalise(n)) for p in _GROUPING_NAMES)), None)
 
 

@@ -1,0 +1,150 @@
+"""Genotypes as rows of bits, so that two variants or two people are compared by counting bits.
+
+An array of planes is shaped (rows, 3, words). The planes say who is homozygous, who has no ALT allele,
+and who is called.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from analysis.arrays import Bools, Floats
+from analysis.readers.genotypes.packing import Bytes, pack
+
+Planes = NDArray[np.uint64]
+_EVEN_BITS = np.uint64(0x5555555555555555)
+_TILE = 8
+
+
+@intrinsic
+def _ones(_: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _context, builder, _signature, given: builder.ctpop(given[0])
+
+
+def planes_of(packed: Bytes, wanted: Bools) -> Planes:
+    """Of each row's `wanted` columns, in an order of their own that is the same for every row."""
+
+    def low_and_high(rows: Bytes) -> tuple[Planes, Planes]:
+        padded = np.zeros((len(rows), -(-rows.shape[1] // 16) * 16), np.uint8)
+        padded[:, : rows.shape[1]] = rows
+        first, second = np.hsplit(padded.view(np.uint64), 2)
+        return first & _EVEN_BITS | (second & _EVEN_BITS) << 1, first >> 1 & _EVEN_BITS | second & ~_EVEN_BITS
+
+    mask = low_and_high(pack(np.where(wanted, 0, 2)[None]))[0]
+    planes = np.empty((len(packed), 3, mask.shape[1]), np.uint64)
+    for start in range(0, len(packed), 128):
+        low, high = low_and_high(packed[start : start + 128])
+        planes[start : start + 128] = (
+            np.stack([~(low ^ high), low & high, ~low | high], axis=1) & mask[:, None]
+        )
+    return planes
+
+
+def plane_totals(planes: Planes) -> Floats:
+    totals: Floats = np.bitwise_count(planes).sum(axis=2, dtype=np.int64).astype(float)
+    return totals
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _product(planes: Planes, i: int, j: int, words: int) -> int:
+    """Of genotypes coded -1, 0 and 1."""
+    both = opposite = 0
+    for word in range(words):
+        homozygous = planes[i, 0, word] & planes[j, 0, word]
+        both += _ones(homozygous)
+        opposite += _ones(homozygous & (planes[i, 1, word] ^ planes[j, 1, word]))
+    return both - 2 * opposite
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _where_called(planes: Planes, i: int, j: int, words: int) -> tuple[int, int, int]:
+    """Row i's totals over the columns in which row j is called."""
+    homozygous = none = called = 0
+    for word in range(words):
+        homozygous += _ones(planes[i, 0, word] & planes[j, 2, word])
+        none += _ones(planes[i, 1, word] & planes[j, 2, word])
+        called += _ones(planes[i, 2, word] & planes[j, 2, word])
+    return homozygous, none, called
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _correlation(planes: Planes, totals: Floats, columns: int, i: int, j: int) -> float:
+    """Over the columns called in both rows."""
+    words = planes.shape[2]
+    squares_i, none_i, called = totals[i, 0], totals[i, 1], totals[i, 2]
+    squares_j, none_j = totals[j, 0], totals[j, 1]
+    if totals[j, 2] < columns:
+        squares_i, none_i, called = _where_called(planes, i, j, words)
+    if totals[i, 2] < columns:
+        squares_j, none_j, called = _where_called(planes, j, i, words)
+    sum_i, sum_j = squares_i - 2 * none_i, squares_j - 2 * none_j
+    spread = (called * squares_i - sum_i**2) * (called * squares_j - sum_j**2)
+    return (called * _product(planes, i, j, words) - sum_i * sum_j) / np.sqrt(spread) if spread > 0 else 0.0
+
+
+@njit(cache=True, nogil=True)
+def drop_linked(
+    planes: Planes, totals: Floats, columns: int, earliest: Any, start: int, max_r2: float, kept: Bools
+) -> None:
+    """Of each pair (earliest[j] <= i < j, start <= j) above `max_r2`, clears the rarer row in `kept`."""
+    rarity = np.abs(totals[:, 0] - 2 * totals[:, 1]) / np.maximum(totals[:, 2], 1)
+    # A few later rows at a time stay in the processor's cache while the earlier ones pass by.
+    for tile in range(start, len(planes), _TILE):
+        end = min(tile + _TILE, len(planes))
+        for i in range(end - 2, earliest[tile] - 1, -1):
+            for j in range(max(tile, i + 1), end):
+                if (
+                    kept[i]
+                    and kept[j]
+                    and i >= earliest[j]
+                    and _correlation(planes, totals, columns, i, j) ** 2 > max_r2
+                ):
+                    kept[i if rarity[i] > rarity[j] else j] = False
+
+
+@njit(cache=True, nogil=True)
+def correlation_band(planes: Planes, totals: Floats, columns: int, lags: int) -> Floats:
+    """Shaped (rows, lags + 1): each row's correlation with itself and with those before it."""
+    band = np.zeros((len(planes), lags + 1))
+    band[:, 0] = 1
+    for j in range(len(planes)):
+        for lag in range(1, min(lags, j) + 1):
+            band[j, lag] = _correlation(planes, totals, columns, j - lag, j)
+    return band
+
+
+@njit(cache=True, nogil=True)
+def kinship_rows(planes: Planes, totals: Floats, columns: int, start: int, stop: int) -> Floats:
+    """KING-robust kinship of rows start to stop with each earlier row, and 0 with the others."""
+    kinship, words = np.zeros((stop - start, stop), np.float32), planes.shape[2]
+    for j in range(stop):
+        for i in range(max(start, j + 1), stop):
+            squares_i, called, squares_j = totals[i, 0], totals[i, 2], totals[j, 0]
+            if totals[j, 2] < columns:
+                squares_i, _, called = _where_called(planes, i, j, words)
+            if totals[i, 2] < columns:
+                squares_j, _, called = _where_called(planes, j, i, words)
+            if (heterozygous := called - max(squares_i, squares_j)) > 0:
+                distance = squares_i + squares_j - 2 * _product(planes, i, j, words)
+                kinship[i - start, j] = 0.5 - distance / (4 * heterozygous)
+    return kinship
+
+
+@njit(cache=True, nogil=True)
+def add_differences(planes: Planes, start: int, stop: int, differing: Floats, compared: Floats) -> None:
+    """Adds, for rows start to stop and each earlier row, the alleles that differ and those compared."""
+    for j in range(stop):
+        for i in range(max(start, j + 1), stop):
+            one = two = called = 0
+            for word in range(planes.shape[2]):
+                both = planes[i, 2, word] & planes[j, 2, word]
+                called += _ones(both)
+                one += _ones(both & (planes[i, 0, word] ^ planes[j, 0, word]))
+                two += _ones(
+                    planes[i, 0, word] & planes[j, 0, word] & (planes[i, 1, word] ^ planes[j, 1, word])
+                )
+            differing[i, j] += one + 2 * two
+            compared[i, j] += 2 * called

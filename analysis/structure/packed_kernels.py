@@ -1,0 +1,131 @@
+"""Compiled loops over genotypes at two bits each. `values[variant, code]` is what a code stands for.
+
+The products never decode. One person's codes at four variants make a byte, so a table of 256 rows does
+four multiplications with one addition (the mailman algorithm: Liberty and Zucker 2009, Information
+Processing Letters 109:179).
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.extending import intrinsic
+
+from analysis.arrays import Floats
+from analysis.readers.genotypes.packing import Bytes
+
+LANES = 16
+"""The products take this many float32 columns at a time: one cache line."""
+
+
+@intrinsic
+def _add_rows(_: Any, *arguments: Any) -> Any:
+    """`out[i] = first[j] + second[k]` as one vector operation, which the compiler does not find itself."""
+
+    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> None:
+        kinds, given = signature.args[0], [builder.extract_value(packed[0], place) for place in range(6)]
+        row = ir.VectorType(ir.FloatType(), LANES).as_pointer()
+
+        def address(place: int) -> Any:
+            data = context.make_array(kinds[place])(context, builder, given[place]).data
+            index = context.cast(builder, given[place + 1], kinds[place + 1], types.intp)
+            return builder.bitcast(builder.gep(data, [builder.mul(index, index.type(LANES))]), row)
+
+        total = builder.fadd(builder.load(address(2), align=4), builder.load(address(4), align=4))
+        builder.store(total, address(0), align=4)
+
+    return types.void(types.StarArgTuple.from_types(arguments)), generate
+
+
+@njit(cache=True, nogil=True)
+def aligned_rows(count: int) -> Floats:
+    """Zeros shaped (count, LANES), each row within one cache line."""
+    spare = np.zeros((count + 1) * LANES, np.float32)
+    start = np.int64(-np.int64(spare.ctypes.data) % 64 // 4)
+    return spare[start : start + count * LANES].reshape(count, LANES)
+
+
+@njit(cache=True, nogil=True)
+def _bytes_by_person(packed: Bytes, first: int, out: Any) -> None:
+    """Transposes four variants' codes. Past the last variant, that one is repeated."""
+    last = len(packed) - 1
+    a, b, c, d = (
+        packed[first],
+        packed[min(first + 1, last)],
+        packed[min(first + 2, last)],
+        packed[min(first + 3, last)],
+    )
+    for place in range(len(out)):
+        word = np.uint32(a[place] | b[place] << 8 | c[place] << 16 | d[place] << 24)
+        swap = np.uint32((word ^ word >> 6) & 0x00CC00CC)
+        word = np.uint32(word ^ swap ^ swap << 6)
+        swap = np.uint32((word ^ word >> 12) & 0x0000F0F0)
+        out[place] = word ^ swap ^ swap << 12
+
+
+@njit(cache=True, nogil=True)
+def sums_by_code(packed: Bytes, weights: Floats) -> Floats:
+    """Shaped (variants, 4, LANES): the sum of the rows of `weights` over the people with each code."""
+    quads = (len(packed) + 3) // 4
+    sums, bins, halves = aligned_rows(16 * quads), aligned_rows(256), aligned_rows(32)
+    words = np.empty(packed.shape[1], np.uint32)
+    codes = words.view(np.uint8)
+    for quad in range(quads):
+        _bytes_by_person(packed, 4 * quad, words)
+        bins.fill(0)
+        halves.fill(0)
+        for person in range(len(weights)):
+            code = codes[person]
+            _add_rows(bins, code, bins, code, weights, person)
+        for code in range(256):
+            low, high = code & 15, 16 + (code >> 4)
+            _add_rows(halves, low, halves, low, bins, code)
+            _add_rows(halves, high, halves, high, bins, code)
+        for half in range(32):
+            start = 16 * quad + 8 * (half >> 4)
+            low, high = start + (half & 3), start + 4 + (half >> 2 & 3)
+            _add_rows(sums, low, sums, low, halves, half)
+            _add_rows(sums, high, sums, high, halves, half)
+    return sums.reshape(4 * quads, 4, LANES)[: len(packed)]
+
+
+@njit(cache=True, nogil=True)
+def sums_by_person(packed: Bytes, values: Floats, weights: Floats, people: int) -> Floats:
+    """Shaped (people, LANES): the sum over variants of a person's value times the row of `weights`."""
+    sums, table, halves, terms = aligned_rows(people), aligned_rows(256), aligned_rows(32), aligned_rows(16)
+    words = np.empty(packed.shape[1], np.uint32)
+    codes = words.view(np.uint8)
+    for first in range(0, len(packed), 4):
+        _bytes_by_person(packed, first, words)
+        terms.fill(0)
+        for variant in range(first, min(first + 4, len(packed))):
+            for code in range(4):
+                for lane in range(LANES):
+                    terms[4 * (variant - first) + code, lane] = values[variant, code] * weights[variant, lane]
+        for half in range(32):
+            start = 8 * (half >> 4)
+            _add_rows(halves, half, terms, start + (half & 3), terms, start + 4 + (half >> 2 & 3))
+        for code in range(256):
+            _add_rows(table, code, halves, code & 15, halves, 16 + (code >> 4))
+        for person in range(people):
+            _add_rows(sums, person, sums, person, table, codes[person])
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def decode(packed: Bytes, values: Floats, people: int) -> Floats:
+    """Shaped (variants, people), as float32."""
+    out = np.empty((len(packed), people), np.float32)
+    for variant in range(len(packed)):
+        row, source = out[variant], packed[variant]
+        two, missing, one, none = values[variant]
+        for place in range(people // 4):
+            for slot in range(4):
+                code = source[place] >> 2 * slot
+                row[4 * place + slot] = (
+                    (none if code & 1 else one) if code & 2 else (missing if code & 1 else two)
+                )
+        for person in range(people & ~3, people):
+            row[person] = values[variant, source[person >> 2] >> 2 * (person & 3) & 3]
+    return out

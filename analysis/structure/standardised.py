@@ -1,0 +1,137 @@
+"""Genotypes as a matrix of variants by people that is multiplied without being held in memory."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.readers.genotypes import Genotypes
+from analysis.readers.genotypes.packing import Bytes, block_variants
+from analysis.structure.packed_kernels import LANES, aligned_rows, decode, sums_by_code, sums_by_person
+from analysis.structure.threads import in_threads
+
+TWO, MISSING, ONE, NONE = range(4)
+"""The two-bit codes, by the number of ALT alleles."""
+
+_reading = threading.Lock()
+
+
+def read_packed(genotypes: Genotypes, rows: Ints) -> Bytes:
+    """Safe from any thread, and always read-only so that each kernel is compiled once."""
+    with _reading:
+        packed = np.ascontiguousarray(genotypes.packed(rows)).view()
+    packed.flags.writeable = False
+    return packed
+
+
+def spans(genotypes: Genotypes, count: int) -> list[slice]:
+    size = min(4096, max(256, block_variants(len(genotypes.samples))))
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def _in_lanes(columns: Floats | Bools) -> list[Floats]:
+    parts = []
+    for start in range(0, columns.shape[1], LANES):
+        part = columns[:, start : start + LANES]
+        parts.append(aligned_rows(len(columns)))
+        parts[-1][:, : part.shape[1]] = part
+    return parts
+
+
+def sums_by_genotype(genotypes: Genotypes, rows: Ints, weights: Floats | Bools, step: str) -> Floats:
+    """Shaped (variants, 4 codes, columns): each column of `weights` summed over people with that code."""
+    parts = _in_lanes(weights)
+
+    def block(span: slice) -> Floats:
+        packed = read_packed(genotypes, rows[span])
+        return np.dstack([sums_by_code(packed, part) for part in parts])[..., : weights.shape[1]].copy()
+
+    return np.concatenate(list(in_threads(step, block, spans(genotypes, len(rows)))))
+
+
+def genotype_counts(genotypes: Genotypes, rows: Ints, people: Bools) -> Floats:
+    """Shaped (variants, 4 codes)."""
+    return sums_by_genotype(genotypes, rows, people[:, None], "Counting alleles")[..., 0].astype(float)
+
+
+def alt_frequency(counts: Floats) -> Floats:
+    """From counts with the codes on axis 1; 0 where nobody is called."""
+    called = counts[:, TWO] + counts[:, ONE] + counts[:, NONE]
+    frequency: Floats = (counts[:, TWO] + counts[:, ONE] / 2) / np.maximum(called, 1)
+    return frequency
+
+
+def standard_values(frequency: Floats) -> Floats:
+    """For each code, (g - 2p) / sqrt(2p(1 - p)); 0 for a missing call or a variant that does not vary."""
+    spread = np.sqrt(2 * frequency * (1 - frequency))[:, None]
+    values = (np.array([2, 0, 1, 0]) - 2 * frequency[:, None]) / np.where(spread > 0, spread, np.inf)
+    values[:, MISSING] = 0
+    return values.astype(np.float32)
+
+
+def standardised_blocks(
+    genotypes: Genotypes, rows: Ints, frequency: Floats | None = None
+) -> Iterator[tuple[Ints, Floats]]:
+    """Some of `rows` at a time, with their standardised genotypes as float32 (variants, people)."""
+    people = len(genotypes.samples)
+    if frequency is None:
+        frequency = alt_frequency(genotype_counts(genotypes, rows, np.ones(people, bool)))
+    values, size = standard_values(frequency), block_variants(people)
+    for span in (slice(start, start + size) for start in range(0, len(rows), size)):
+        yield rows[span], decode(read_packed(genotypes, rows[span]), values[span], people)
+
+
+@dataclass(frozen=True)
+class GenotypeMatrix:
+    """
+    Attributes
+    ----------
+    values
+        Shaped (variants, 4): what each code stands for.
+    slopes
+        Shaped (variants, lags). If given, a row is what is left after taking off these multiples of the
+        rows before it, the nearest first.
+    """
+
+    genotypes: Genotypes
+    rows: Ints
+    values: Floats
+    slopes: Floats | None = None
+
+    def by_variant(self, weights: Floats, step: str) -> Floats:
+        """The matrix times `weights` (people, columns)."""
+        parts = _in_lanes(weights)
+
+        def block(span: slice) -> Floats:
+            packed, values = read_packed(self.genotypes, self.rows[span]), self.values[span]
+            return np.hstack([np.einsum("vc,vcl->vl", values, sums_by_code(packed, part)) for part in parts])
+
+        blocks = in_threads(step, block, spans(self.genotypes, len(self.rows)))
+        product: Floats = np.concatenate(list(blocks))[:, : weights.shape[1]]
+        if self.slopes is None:
+            return product
+        residual = product.copy()
+        for lag, slope in enumerate(self.slopes.T, 1):
+            residual[lag:] -= slope[lag:, None] * product[:-lag]
+        return residual
+
+    def by_person(self, weights: Floats, step: str) -> Floats:
+        """The transposed matrix times `weights` (variants, columns)."""
+        people, folded = len(self.genotypes.samples), weights
+        if self.slopes is not None:
+            folded = weights.copy()
+            for lag, slope in enumerate(self.slopes.T, 1):
+                folded[:-lag] -= slope[lag:, None] * weights[lag:]
+
+        def block(span: slice) -> Floats:
+            packed, values = read_packed(self.genotypes, self.rows[span]), self.values[span]
+            return np.hstack(
+                [sums_by_person(packed, values, part, people) for part in _in_lanes(folded[span])]
+            )
+
+        total = np.zeros((people, weights.shape[1]))
+        for part in in_threads(step, block, spans(self.genotypes, len(self.rows))):
+            total += part[:, : weights.shape[1]]
+        return total
