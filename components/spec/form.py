@@ -11,7 +11,9 @@ Query = Mapping[str, Sequence[str]]
 Options = Sequence[str] | Mapping[str, str]
 """Values, or a label for each value."""
 
-Style = Literal["select", "segments", "stepper", "multiple", "slider", "number", "switch", "button"]
+Style = Literal[
+    "select", "segments", "stepper", "multiple", "slider", "number", "switch", "button", "text", "words"
+]
 NONE = "(none)"
 
 
@@ -101,6 +103,18 @@ class Form:
         value = min(max(asked, limits[0]), limits[1]) if math.isfinite(asked) else default
         self.controls.append(Control(name, label, style, value, limits=limits, folded=self.folded, hint=hint))
         return value
+
+    def text(self, name: str, label: str, default: str, *, hint: str = "") -> str:
+        """A line of text. Emptying the box changes nothing, so give "none" a word of its own."""
+        value = "".join(self.query.get(name, ())[:1]) or default
+        self.controls.append(Control(name, label, "text", value, folded=self.folded, hint=hint))
+        return value.strip()
+
+    def words(self, name: str, label: str, *, hint: str = "") -> tuple[str, ...]:
+        """A list that is typed or pasted, and split at white space and semicolons."""
+        values = [value for value in self.query.get(name, ()) if value]
+        self.controls.append(Control(name, label, "words", values, folded=self.folded, hint=hint))
+        return tuple(values)
 
     def switch(self, name: str, label: str, default: bool = False, *, hint: str = "") -> bool:
         value = {"true": True, "false": False}.get("".join(self.query.get(name, ())), default)

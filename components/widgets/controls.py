@@ -81,6 +81,10 @@ def _control(control: Control) -> Component:
             parts = [html.Div([html.Span(control.label), shown], className="slider-label"), slider]
         case "number":
             parts = [dmc.NumberInput(**labelled, min=low, max=high, step=step, debounce=400)]
+        case "text":
+            parts = [dmc.TextInput(**labelled, debounce=True)]
+        case "words":
+            parts = [dmc.TagsInput(**labelled, splitChars=[" ", ";", "\n", "\r", "\t"], clearable=True)]
         case "switch":
             parts = [
                 dmc.Switch(id={"switch": control.name}, label=control.label, checked=control.value, size="sm")
