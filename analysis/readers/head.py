@@ -51,6 +51,8 @@ class Head:
     skip: int
     header: Row = ()
     """The header's cells as written; empty if there is no header."""
+    row_width: int = 0
+    """The usual number of cells below the header."""
 
     @cached_property
     def mark(self) -> DecimalMark:
@@ -105,7 +107,8 @@ def read_head(path: Path, known_names: Collection[str] = ()) -> Head:
     header_at = _header_line(rows, width, known_names)
     header = trimmed(rows[header_at]) if header_at else ()
     below = {n: row for n, row in rows.items() if n > header_at and n >= first_row}
-    width = max(len(header), _usual_width(list(below.values()))) if below else len(header) or width
+    row_width = _usual_width(list(below.values())) if below else 0
+    width = max(len(header), row_width) or width
     skip = header_at or next((n for n, row in below.items() if _is_row(row, width)), first_row) - 1
     sample = tuple(
         (*row, *[""] * width)[:width]
@@ -114,7 +117,7 @@ def read_head(path: Path, known_names: Collection[str] = ()) -> Head:
     )
     preamble = tuple(line for number, line in lines.items() if number <= skip and number != header_at)
     sample = tuple(row for row in sample if trimmed(row) != header)
-    return Head(path, preamble, separator, _names(header, width, sample), sample, skip, header)
+    return Head(path, preamble, separator, _names(header, width, sample), sample, skip, header, row_width)
 
 
 def _is_comment(line: str) -> bool:

@@ -57,7 +57,10 @@ def plain_spelling(cells: pa.Array, mark: DecimalMark) -> pa.Array:
     grouped = pc.match_substring_regex(cells, rf"^[+-]?[1-9]\d{{0,2}}{grouping}$")
     if pc.any(grouped).as_py():
         cells = pc.if_else(grouped, pc.replace_substring_regex(cells, rf"[^\d+\-{mark.value}]", ""), cells)
-    return pc.replace_substring(cells, ",", ".") if mark is DecimalMark.COMMA else cells
+    if mark is DecimalMark.COMMA:
+        return pc.replace_substring(cells, ",", ".")
+    could_be_thousands = pc.match_substring_regex(cells, r"^[+-]?[1-9]\d{0,2},\d{3}$")
+    return pc.if_else(could_be_thousands, cells, pc.replace_substring(cells, ",", "."))
 
 
 def parse_numbers(cells: pa.Array, mark: DecimalMark) -> tuple[Floats, Bools]:

@@ -1,7 +1,7 @@
 """Genome-wide ancestry proportions: ADMIXTURE, RFMix and FLARE."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,7 +35,7 @@ class Proportions(PeopleTable):
 def recognise(head: Head, choices: Choices) -> list[Source]:
     name = plain_name(head.path).lower()
     ids = id_columns(head, choices.columns) if head.header else {}
-    shares = [column for column in head.names if column not in ids.values()]
+    shares = _share_columns(head, ids)
     named = choices.kind or re.search(r"\.q(\.\w+)?$|\.global\.anc$", name)
     if not 2 <= len(shares) <= _MAX_ANCESTRIES or not (named or (ids and _sum_to_one(head, shares))):
         return []
@@ -45,6 +45,12 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
     # ADMIXTURE names its output PREFIX.K.Q, and keeps the order of PREFIX.fam.
     fam = head.path.with_name(re.sub(r"(\.\d+)?\.Q.*$", "", head.path.name, flags=re.IGNORECASE) + ".fam")
     return [Source(head.path, Kind.PROPORTIONS, "ADMIXTURE", head, companions=(fam,) * fam.is_file())]
+
+
+def _share_columns(head: Head, ids: Mapping[str, str]) -> list[str]:
+    return [
+        name for name in head.names[: _MAX_ANCESTRIES + 3] if name not in ids.values() and head.cells(name)
+    ]
 
 
 def _sum_to_one(head: Head, shares: Sequence[str]) -> bool:
@@ -91,7 +97,7 @@ def _weighted_by_length(
 
 def _read_one(source: Source, tally: Tally) -> tuple[pd.DataFrame, pd.DataFrame]:
     head = source.layout
-    shares = [name for name in head.names if name not in source.columns.values()]
+    shares = _share_columns(head, source.columns)
     if "sample" in source.columns:
         ids, values = read_people(source, tally, numbers=shares)
     else:

@@ -24,6 +24,7 @@ from analysis.readers import (
 from analysis.readers.head import Head, read_head
 from analysis.readers.names import Names, spellings
 from analysis.readers.source import Choices, Dataset, Kind, Source
+from analysis.readers.table import NO_ROWS
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,12 @@ def recognise(path: Path, choices: Choices | None = None) -> list[Source]:
     except OSError as error:
         raise FileError(path, f"the file cannot be read: {error.strerror}.") from None
     if head.header and not head.rows:
-        raise FileError(path, "the file has a header but no complete row. Did the job that wrote it finish?")
+        if not head.row_width:
+            raise FileError(path, NO_ROWS)
+        problem = f"the header has {len(head.header)} names, but the rows have {head.row_width} fields."
+        raise FileError(
+            path, f"{problem} Is the file cut short, or is there a space in a name?", head.skip + 1
+        )
     for kind, reader in READERS.items():
         if choices.kind in (None, kind) and (sources := reader.recognise(head, choices)):
             return sources

@@ -27,6 +27,7 @@ _FAM_COLUMNS = ("FID", "IID", "father", "mother", "sex", "phenotype")
 _PLINK_SUFFIXES = (".phe", ".phen", ".pheno", ".cov", ".covar", ".qcovar", ".clst")
 _FEW_STRAYS = 0.02
 _MANY_VALUES = 20
+_MOST_LABELS = 200
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def describe_people(source: Source, ids: pd.DataFrame, cells: pd.DataFrame, tall
         elif not is_text.any():
             columns[name] = _without_missing_code(name, values, tally)
         else:
-            columns[name] = text.mask(text == str(PLINK_MISSING))
+            columns[name] = _one_spelling_each(name, text.mask(text == str(PLINK_MISSING)), tally)
             if _is_meant_as_numbers(text, is_text):
                 line = text.index[is_text][0]
                 faults[name] = str(FileError(source.path, not_a_number(name, text[line]), line))
@@ -117,6 +118,23 @@ def describe_people(source: Source, ids: pd.DataFrame, cells: pd.DataFrame, tall
     frame, families = by_person(ids, pd.DataFrame(columns, index=cells.index).dropna(axis=1, how="all"))
     is_plink = normalise(source.columns["sample"]) == "iid"
     return SampleTable(tally.account(len(frame)), frame, families, faults, is_plink)
+
+
+def _one_spelling_each(name: str, labels: pd.Series, tally: Tally) -> pd.Series:
+    """Labels that differ only in letter case are one label, in its most common spelling."""
+    spellings = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index
+    if len(spellings) > _MOST_LABELS:
+        return labels
+    usual = {label.lower(): label for label in reversed(spellings)}
+    # Single letters are codes, such as batches a and A.
+    changes = {
+        label: usual[label.lower()]
+        for label in spellings
+        if usual[label.lower()] != label and (len(label) > 1 or normalise(name) in SEX_COLUMNS)
+    }
+    for old, new in changes.items():
+        tally.note(f"In column {name}, “{old}” was read as “{new}”.")
+    return labels.replace(changes)
 
 
 def _is_meant_as_numbers(text: pd.Series, is_text: Bools) -> bool:

@@ -29,6 +29,7 @@ from analysis.readers.text import BLOCK_BYTES, CUT_SHORT, Lines, read_lines
 
 T = TypeVar("T")
 RAGGED = "wrong number of fields"
+NO_ROWS = "the file has a header but no rows. Did the job that wrote it finish?"
 _THREADS = min(4, os.cpu_count() or 1)
 _MAX_RAGGED_SHARE = 0.1
 
@@ -103,7 +104,7 @@ def map_blocks(
         while running:
             yield finish(running.popleft().result())
     if not rows:
-        raise FileError(head.path, "the file has a header but no rows. Did the job that wrote it finish?")
+        raise FileError(head.path, NO_ROWS)
 
 
 def read_frame(

@@ -1,5 +1,6 @@
 """How well a study's files match one another: their people, their variants and their builds."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +19,7 @@ from analysis.study.study import Study
 
 _REPEAT_REASONS = ("repeated row", "ID repeated with different values")
 _NAMES_COMPARED = 200_000
+_DOUBLED = re.compile(r"^(.+)[_:]\1$")
 _ENOUGH_SHARED, _MOSTLY = 10, 0.5
 
 
@@ -79,16 +81,15 @@ def _row(item: Input, total: int, matched: int, missing: int, repeated: int) -> 
 def _near_misses(unmatched: pd.Index, basis: pd.Index) -> tuple[str, str] | None:
     """An ID and its twin that differ in case, in leading zeros or in having the family joined on."""
 
-    def loosened(ids: pd.Index) -> pd.Index:
-        halves = ids.str.replace(r"^(.+)[_:](.+)$", r"\1\n\2", regex=True).str.split("\n")
-        single = [parts[0] if len(set(parts)) == 1 else name for name, parts in zip(ids, halves, strict=True)]
-        return pd.Index(single, dtype="str").str.lower().str.replace(r"^0+_?|\.0$", "", regex=True)
-
     if not len(unmatched):
         return None
-    twins = dict(zip(loosened(basis[:_NAMES_COMPARED]), basis, strict=False))
-    pairs = zip(unmatched, loosened(unmatched[:1000]), strict=False)
+    twins = {_loosened(name): name for name in basis[:_NAMES_COMPARED].tolist()}
+    pairs = ((name, _loosened(name)) for name in unmatched[:1000].tolist())
     return next(((name, twins[loose]) for name, loose in pairs if loose in twins), None)
+
+
+def _loosened(name: str) -> str:
+    return _DOUBLED.sub(r"\1", name.lower()).lstrip("0_").removesuffix(".0")
 
 
 @dataclass(frozen=True)
