@@ -14,7 +14,7 @@ _LOCKED = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Clinal<
 <body style="font: 16px system-ui; max-width: 28rem; margin: 20vh auto; color: #1d2433">
 <h1>This study is private</h1>
 <p>Open the address that <code>clinal serve</code> printed, or paste its token.</p>
-<form onsubmit="const u = new URL(location);
+<form onsubmit="const u = new window.URL(location);
   u.searchParams.set('token', token.value.trim()); location = u; return false">
 <label>Token <input name="token" type="password" size="28" autofocus></label> <button>Open</button></form>"""
 

@@ -1,5 +1,7 @@
 """The drop zone, and the table in which a file's columns are given their roles."""
 
+from typing import Any
+
 import dash_mantine_components as dmc
 from dash import dcc, html
 from dash.development.base_component import Component
@@ -36,7 +38,8 @@ def drop_zone() -> html.Div:
         className_active="drop-zone active",
     )
     reset = dmc.Button("Forget my files and choices", id={"tool": "reset"}, variant="subtle", size="xs")
-    return html.Div([upload, reset], className="drop-row")
+    limit: dict[str, Any] = {"data-limit-mb": MAX_UPLOAD_MB}
+    return html.Div([upload, reset], className="drop-row", **limit)
 
 
 def column_picker(file: Found, head: Head, asked_role: str | None) -> html.Div:

@@ -1,0 +1,15 @@
+// The drop zone ignores a file that is too large; this says so.
+for (const kind of ["drop", "change"]) {
+  document.addEventListener(
+    kind,
+    (event) => {
+      const limit = event.target.closest?.("[data-limit-mb]")?.dataset.limitMb;
+      const files = limit ? [...((event.dataTransfer ?? event.target).files ?? [])] : [];
+      const sendNotifications = files
+        .filter((file) => file.size > limit * 1e6)
+        .map((file) => ({ action: "show", message: `${file.name} is over ${limit} MB. Open it with: clinal serve PATH` }));
+      if (sendNotifications.length) window.dash_clientside.set_props("messages", { sendNotifications });
+    },
+    true,
+  );
+}
