@@ -1,0 +1,118 @@
+import os
+import stat
+import threading
+from uuid import uuid4
+
+import diskcache
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.readers.source import Account, Kind
+from analysis.runtime import cache
+from analysis.runtime.cache import cached, fingerprint
+from analysis.runtime.codec import CorruptEntryError, decode, encode
+from analysis.runtime.store import Store
+
+LARGE = 300_000
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLINAL_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+class Work:
+    """Counts how often it is really computed, with the memory of recent results out of the way."""
+
+    def __init__(self, size):
+        self.key, self.size, self.runs = (uuid4().hex,), size, 0
+
+    def compute(self):
+        self.runs += 1
+        return np.arange(self.size)
+
+    def ask(self):
+        cache._recent.clear()
+        np.testing.assert_array_equal(cached(self.key, self.compute), np.arange(self.size))
+        return self.runs
+
+
+def test_results_come_back_as_they_went_in():
+    frame = pd.DataFrame(
+        {"a": [1.5, np.nan], "b": pd.Categorical(["x", "y"])}, pd.Index(["007", "7"], name="id")
+    )
+    value = {
+        "plain": (None, True, 2, "é", [Kind.LD]),
+        "result": Account(3, {"why": 1}),
+        5: np.empty((0, 3), np.int8),
+    }
+    back, back_frame, series = decode(b"".join(encode((value, frame, frame["a"]))))
+    assert back.pop(5).shape == value.pop(5).shape and back == value
+    pd.testing.assert_frame_equal(back_frame, frame)
+    pd.testing.assert_series_equal(series, frame["a"])
+
+
+def test_an_entry_cannot_name_foreign_code():
+    from components.spec.exhibit import Stat
+
+    with pytest.raises(CorruptEntryError):
+        decode(b"".join(encode(Stat("a", "b"))))
+    with pytest.raises(TypeError):
+        encode(np.array([object()]))
+
+
+def test_a_pickle_planted_in_the_cache_is_never_loaded(folder):
+    with diskcache.Cache(folder / "results") as planted:
+        planted["key"] = bytearray(b"would be unpickled")
+    assert Store(str(folder)).get("key") is None
+
+
+@pytest.mark.parametrize("size", [10, LARGE])
+def test_work_is_done_once_in_a_private_folder(folder, size):
+    work = Work(size)
+    assert (work.ask(), work.ask()) == (1, 1)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()} == {0o700}
+
+
+def test_a_damaged_or_deleted_entry_is_computed_again(folder):
+    work = Work(LARGE)
+    work.ask()
+    (entry,) = (folder / "tables").iterdir()
+    entry.write_bytes(entry.read_bytes()[:-99] + b"\1" * 99)
+    assert work.ask() == 2
+    entry.unlink()
+    assert work.ask() == 3
+
+
+def test_the_least_recently_used_tables_make_room_and_other_files_stay(folder, monkeypatch):
+    monkeypatch.setenv("CLINAL_CACHE_GB", str(2.5 * 8 * LARGE / 1e9))
+    old, new, newest = Work(LARGE), Work(LARGE), Work(LARGE)
+    old.ask()
+    (entry,) = (folder / "tables").iterdir()
+    mine = folder / "tables" / "mine.tsv"
+    mine.write_bytes(bytes(9 * LARGE))
+    for path in (entry, mine):
+        os.utime(path, (0, 0))
+    new.ask(), newest.ask()
+    assert (newest.ask(), new.ask(), old.ask()) == (1, 1, 2)
+    assert mine.exists()
+
+
+def test_a_rewrite_changes_the_fingerprint_even_with_the_same_size_and_date(tmp_path):
+    path = tmp_path / "f"
+    path.write_text("1")
+    before, status = fingerprint(path), path.stat()
+    while path.stat().st_ctime_ns == status.st_ctime_ns:
+        path.write_text("2")
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert fingerprint(path) != before
+
+
+def test_threads_that_ask_together_compute_once(folder):
+    work = Work(LARGE)
+    threads = [threading.Thread(target=cached, args=(work.key, work.compute)) for _ in range(8)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    assert work.runs == 1

@@ -1,0 +1,57 @@
+import math
+import os
+import threading
+
+import pytest
+
+from analysis.errors import InputError
+from analysis.runtime.jobs import Jobs, share_so_far
+from analysis.runtime.pool import run_blocks
+from analysis.runtime.progress import CancelledError, report_progress
+
+
+class Gated:
+    """Work that reports progress, waits to be released, and reports again."""
+
+    def __init__(self):
+        self.started, self.release, self.runs = threading.Event(), threading.Event(), 0
+
+    def __call__(self):
+        self.runs += 1
+        report_progress("Reading", 0.25)
+        share_so_far("half")
+        self.started.set()
+        self.release.wait(60)
+        report_progress("Reading", 0.5)
+        return "whole"
+
+
+def test_a_job_runs_once_for_everyone_and_survives_one_of_them_leaving():
+    jobs, work = Jobs(), Gated()
+    job = jobs.ask("key", work, "first")
+    assert jobs.ask("key", work, "second") is job
+    work.started.wait(60)
+    assert (job.step, job.fraction, job.so_far) == ("Reading", 0.25, "half")
+    jobs.leave("first")
+    work.release.set()
+    assert (job.future.result(60), work.runs) == ("whole", 1)
+
+
+@pytest.mark.parametrize("leave", [Jobs.leave, lambda jobs, waiter: jobs.ask("other", int, waiter)])
+def test_a_job_stops_when_its_last_waiter_leaves_and_can_start_again(leave):
+    jobs, work = Jobs(), Gated()
+    job = jobs.ask("key", work, "only")
+    work.started.wait(60)
+    leave(jobs, "only")
+    work.release.set()
+    with pytest.raises(CancelledError):
+        job.future.result(60)
+    assert jobs.ask("key", work, "only").future.result(60) == "whole"
+
+
+def test_the_pool_keeps_order_passes_errors_on_and_recovers_from_a_dead_worker():
+    with pytest.raises(ValueError, match=r"domain|nonnegative"):
+        run_blocks("Roots", math.sqrt, [1, -1])
+    with pytest.raises(InputError, match="a worker died"):
+        run_blocks("Dying", os._exit, [1])
+    assert run_blocks("Roots", math.sqrt, [9, 4, 1]) == [3, 2, 1]
