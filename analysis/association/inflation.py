@@ -11,6 +11,7 @@ from analysis.genome import UNPLACED, chromosome_name
 
 NULL_MEDIAN_CHISQ = float(ndtri(0.25) ** 2)
 GENOME_WIDE_NEGLOG10P = float(-np.log10(5e-8))
+SCOPE_SAMPLE = 200_000
 
 _MIN_VARIANTS = 1_000
 _MIN_VARIANTS_UNPLACED = 10_000
@@ -67,18 +68,33 @@ def inflation(ascending: Floats, chrom: Ints, pos: Ints) -> Inflation:
     chrom, pos
         Where the variants are, in any order.
     """
+    return Inflation(len(ascending), *median_lambda(ascending), *_scope(ascending, chrom, pos))
+
+
+def median_lambda(ascending: Floats) -> tuple[float, float, float]:
+    return quantile_interval(ascending, 0.5)
+
+
+def quantile_interval(ascending: Floats, share: float) -> tuple[float, float, float]:
+    """A quantile of chi-square over its null value, and its 95% limits from the order statistics."""
     count = len(ascending)
-    middle = chisq_of(ascending[[(count - 1) // 2, count // 2]]).mean()
-    shares = betaincinv((count + 1) / 2, (count + 1) / 2, np.array([0.025, 0.975]))
-    low, high = chisq_of(ascending[(shares * count).astype(int)]) / NULL_MEDIAN_CHISQ
-    scope, covers = _scope(ascending, chrom, pos)
-    return Inflation(count, float(middle / NULL_MEDIAN_CHISQ), float(low), float(high), scope, covers)
+    rank = share * (count - 1)
+    below, above = chisq_of(ascending[[int(rank), min(int(rank) + 1, count - 1)]])
+    shares = betaincinv(rank + 1, count - rank, np.array([0.025, 0.975]))
+    low, high = chisq_of(ascending[np.minimum((shares * count).astype(int), count - 1)])
+    null = ndtri((1 - share) / 2) ** 2
+    return float((below + (above - below) * (rank % 1)) / null), float(low / null), float(high / null)
+
+
+def count_above(ascending: Floats, neglog10p: float) -> int:
+    return len(ascending) - int(np.searchsorted(ascending, ascending.dtype.type(neglog10p), "right"))
 
 
 def _scope(ascending: Floats, chrom: Ints, pos: Ints) -> tuple[Scope, str]:
+    """What results cover. `chrom` and `pos` may be an even sample of theirs."""
     count, largest_p = len(ascending), 10.0 ** -float(ascending[0])
     unremarkable = np.searchsorted(ascending, ascending.dtype.type(np.log10(2))) / count
-    step = max(1, count // 200_000)
+    step = max(1, len(chrom) // SCOPE_SAMPLE)
     bins = np.unique(chrom[::step].astype(np.int64) << 32 | pos[::step] // 1_000_000)
     bins = bins[bins >> 32 != UNPLACED]
     codes = np.unique(bins >> 32).tolist()

@@ -1,4 +1,4 @@
-"""The points of a QQ plot. Every variant counts; only the bulk is thinned, for drawing."""
+"""The points of a QQ plot. Every variant counts; only points that overlap are thinned, for drawing."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from scipy.special import betaincinv
 from analysis.arrays import Floats, Ints
 
 TAIL_NEGLOG10P = 4.0
-_MIN_TAIL, _BULK_POINTS = 1_000, 600
+_MIN_BULK = 200
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,20 @@ def expected_neglog10p(rank: Ints | Floats, variants: int) -> Floats:
     return result
 
 
-def qq_points(ascending: Floats) -> QQ:
-    """Keeps every variant with p below 1e-4, and at least the top 1,000."""
+def qq_points(ascending: Floats, most: int = 3_000) -> QQ:
+    """Keeps every variant with p below 1e-4, and at least the top third of `most`.
+
+    A tail of over `most` variants is a solid line. Past that third, it is drawn through points spaced
+    evenly along each axis, so that no step and no stretch of it is lost.
+    """
     count = len(ascending)
     above = count - int(np.searchsorted(ascending, ascending.dtype.type(TAIL_NEGLOG10P)))
-    tail = min(count, max(_MIN_TAIL, above))
-    bulk = np.geomspace(tail, count, _BULK_POINTS).round().astype(np.int64)
-    rank = np.union1d(np.arange(1, tail + 1), bulk)
+    whole = min(count, max(most // 3, above if above <= most else 0))
+    ranks = [np.arange(1, whole + 1), np.geomspace(whole, count, max(most // 5, _MIN_BULK)).round()]
+    if above > most:
+        heights = np.linspace(TAIL_NEGLOG10P, ascending[-whole], most // 3).astype(ascending.dtype)
+        ranks.append(count - np.searchsorted(ascending, heights))
+    rank = np.unique(np.concatenate(ranks)).astype(np.int64)
     return QQ(count, rank, expected_neglog10p(rank, count), ascending[count - rank])
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, Inflation, inflation
+from analysis.association.diagnosis import Diagnosis, diagnose
+from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, Inflation, count_above, inflation
 from analysis.association.manhattan import Manhattan, manhattan_points
 from analysis.association.qq import QQ, qq_points
 from analysis.readers.source import Account
@@ -15,7 +16,7 @@ from analysis.study.inputs import Input
 
 @dataclass(frozen=True)
 class AssociationSummary:
-    """`significant` counts variants with p below 5e-8."""
+    """`significant` counts variants with p below 5e-8. Only genome-wide results have a `diagnosis`."""
 
     account: Account
     inflation: Inflation
@@ -23,18 +24,21 @@ class AssociationSummary:
     manhattan: Manhattan
     significant: int
     top_neglog10p: float
+    diagnosis: Diagnosis | None
 
 
 def summarise(sumstats: SumStats) -> AssociationSummary:
     variants = sumstats.variants
     ascending = np.sort(variants.neglog10p)
+    overall = inflation(ascending, variants.chrom, variants.pos)
     return AssociationSummary(
         sumstats.account,
-        inflation(ascending, variants.chrom, variants.pos),
+        overall,
         qq_points(ascending),
         manhattan_points(variants),
-        int(np.count_nonzero(ascending > np.float32(GENOME_WIDE_NEGLOG10P))),
+        count_above(ascending, GENOME_WIDE_NEGLOG10P),
         float(ascending[-1]),
+        diagnose(ascending, variants) if overall.is_meaningful else None,
     )
 
 

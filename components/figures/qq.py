@@ -1,29 +1,46 @@
-"""QQ and Manhattan plots."""
+"""QQ plots, and lambdas with their intervals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
-from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
-from analysis.association.manhattan import Manhattan
-from analysis.association.qq import TAIL_NEGLOG10P, null_band
+from analysis.association.lambdas import Estimate
+from analysis.association.qq import QQ, null_band
 from analysis.association.summary import AssociationSummary
-from analysis.genome import chromosome_name
+from components.figures.manhattan import NEGLOG10P, manhattan_figure
 from components.figures.palette import Look, Palette
 from components.figures.theme import FAINT, GREY, new_figure, plain, scatter
 
-NEGLOG10P = "−log<sub>10</sub> <i>p</i>"
-_LABEL_ROOM = 0.021
+__all__ = ["Curve", "curves_figure", "lambda_figure", "manhattan_figure", "qq_figure"]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`reading` follows the label in the legend; with None, the curve has no entry there."""
+
+    label: str
+    reading: str | None
+    qq: QQ
+    look: Look
 
 
 def qq_figure(
     results: Mapping[str, AssociationSummary], looks: Palette, ceiling: float | None = None
 ) -> go.Figure:
+    curves = []
+    for label, result in results.items():
+        inflation = result.inflation
+        reading = f"λ = {inflation.lambda_gc:.3f}" if inflation.is_meaningful else inflation.covers
+        curves.append(Curve(label, reading, result.qq, looks[label]))
+    return curves_figure(curves, ceiling)
+
+
+def curves_figure(curves: Sequence[Curve], ceiling: float | None = None) -> go.Figure:
     """Points above `ceiling` are drawn at it, as triangles."""
     figure = new_figure(f"Expected {NEGLOG10P}", f"Observed {NEGLOG10P}")
-    largest = max(result.qq.variants for result in results.values())
+    largest = max(curve.qq.variants for curve in curves)
     expected, low, high = null_band(largest)
     figure.add_scatter(
         x=np.concatenate([expected, expected[::-1]]),
@@ -44,98 +61,62 @@ def qq_figure(
         hoverinfo="skip",
         showlegend=False,
     )
-    points = sum(len(result.qq.rank) for result in results.values())
-    for label, result in results.items():
-        inflation, look, observed = result.inflation, looks[label], result.qq.observed
-        reading = f"λ = {inflation.lambda_gc:.3f}" if inflation.is_meaningful else inflation.covers
+    points = sum(len(curve.qq.rank) for curve in curves)
+    for curve in curves:
+        label, observed = plain(curve.label), curve.qq.observed
         is_cut = observed > (ceiling or np.inf)
-        for rows, symbol in ((~is_cut, look.symbol), (is_cut, "triangle-up-open")):
+        for cut in (False, True)[: 1 + is_cut.any()]:
+            rows, symbol = is_cut == cut, "triangle-up-open" if cut else curve.look.symbol
+            height = "customdata" if cut else "y"
             figure.add_trace(
                 scatter(
                     points,
-                    x=result.qq.expected[rows].astype(np.float32),
+                    x=curve.qq.expected[rows].astype(np.float32),
                     y=np.minimum(observed[rows], ceiling or np.inf),
-                    customdata=observed[rows],
+                    customdata=observed[rows] if cut else None,
                     mode="markers",
-                    marker={"color": look.colour, "symbol": symbol, "size": 5.5},
-                    name=f"{plain(label)}: {reading}",
-                    legendgroup=plain(label),
-                    showlegend=symbol == look.symbol,
+                    marker={"color": curve.look.colour, "symbol": symbol, "size": 5.5},
+                    name=f"{label}: {curve.reading}",
+                    legendgroup=label,
+                    showlegend=curve.reading is not None and cut == is_cut.all(),
                     hovertemplate=(
-                        f"{plain(label)}<br>expected %{{x:.2f}}, observed %{{customdata:.2f}}<extra></extra>"
+                        f"{label}<br>expected %{{x:.2f}}, observed %{{{height}:.2f}}<extra></extra>"
                     ),
                 )
             )
-    legend = {"x": 0.01, "y": 0.99, "yanchor": "top", "traceorder": "normal"}
+    legend = {"x": 0.01, "y": 0.99, "yanchor": "top", "traceorder": "normal", "tracegroupgap": 0}
     return figure.update_layout(legend=legend, xaxis_rangemode="tozero", yaxis_rangemode="tozero")
 
 
-def manhattan_figure(manhattan: Manhattan, look: Look) -> go.Figure:
-    axis, points = manhattan.axis, manhattan.points
-    chrom, pos = points["chrom"].to_numpy(np.intp), points["pos"].to_numpy()
-    is_single = len(axis.codes) == 1
-    x = (pos / 1e6 if is_single else axis.place(chrom, pos)).astype(np.float32)
-    y = points["neglog10p"].to_numpy()
-    title = (
-        f"Position on chromosome {chromosome_name(int(axis.codes[0]))} (Mb)" if is_single else "Chromosome"
+def lambda_figure(estimates: Sequence[Estimate], looks: Sequence[Look]) -> go.Figure:
+    """A row for each estimate, against a line at 1."""
+    figure = new_figure("λ, with its 95% interval", showlegend=False)
+    value, low, high = (np.array([getattr(e, name) for e in estimates]) for name in ("value", "low", "high"))
+    rows = list(range(len(estimates)))
+    figure.add_scatter(
+        x=value,
+        y=rows,
+        mode="markers",
+        marker={
+            "color": [look.colour for look in looks],
+            "symbol": [look.symbol for look in looks],
+            "size": 9,
+        },
+        error_x={
+            "array": high - value,
+            "arrayminus": value - low,
+            "color": GREY,
+            "thickness": 1.2,
+            "width": 0,
+        },
+        text=[plain(estimate.name) for estimate in estimates],
+        hovertemplate="%{text}: λ = %{x:.3f}<extra></extra>",
     )
-    figure = new_figure(title, NEGLOG10P, showlegend=False)
-    is_odd, is_tail = np.searchsorted(axis.codes, chrom) % 2 == 1, y >= TAIL_NEGLOG10P
-    for side, colour in ((~is_odd, look.colour), (is_odd, GREY)):
-        bulk, tail = side & ~is_tail, side & is_tail
-        figure.add_trace(
-            scatter(
-                len(y),
-                x=x[bulk],
-                y=y[bulk],
-                mode="markers",
-                marker={"color": colour, "size": 4},
-                hoverinfo="skip",
-            )
-        )
-        figure.add_trace(
-            scatter(
-                len(y),
-                x=x[tail],
-                y=y[tail],
-                mode="markers",
-                marker={"color": colour, "size": 5},
-                text=_labels(points[tail]),
-                hovertemplate=f"%{{text}}<br>{NEGLOG10P} = %{{y:.2f}}<extra></extra>",
-            )
-        )
-    figure.add_shape(
-        type="line",
-        xref="paper",
-        x0=0,
-        x1=1,
-        y0=GENOME_WIDE_NEGLOG10P,
-        y1=GENOME_WIDE_NEGLOG10P,
-        line_dash="dash",
-    )
-    figure.update_layout(
-        yaxis_range=[0, 1.06 * max(float(y.max()), GENOME_WIDE_NEGLOG10P + 0.5)], xaxis_showgrid=False
-    )
-    if not is_single:
-        middles: list[float] = []
-        labels = []
-        for code in axis.codes.tolist():
-            middle = (axis.left[code] + axis.right[code]) / 2
-            if not middles or middle - middles[-1] >= _LABEL_ROOM:
-                middles.append(middle)
-                labels.append(chromosome_name(code))
-        figure.update_xaxes(
-            tickvals=middles, ticktext=labels, tickangle=0, tickfont_size=11, range=[-0.004, 1.004]
-        )
-    return figure
-
-
-def _labels(points: pd.DataFrame) -> np.ndarray:
-    rows = zip(*(points[name].tolist() for name in ("variant", "chrom", "pos")), strict=True)
-    return np.array(
-        [
-            f"<b>{plain(name)}</b><br>" * bool(name) + f"chr{chromosome_name(code)}:{pos:,}"
-            for name, code, pos in rows
-        ],
-        object,
+    figure.add_shape(type="line", yref="paper", x0=1, x1=1, y0=0, y1=1, line_dash="dash")
+    return figure.update_yaxes(
+        tickvals=rows,
+        ticktext=[f"{plain(estimate.name)}  <b>{estimate.value:.3f}</b>" for estimate in estimates],
+        range=[len(rows) - 0.4, -0.6],
+        ticks="",
+        fixedrange=True,
     )

@@ -1,0 +1,89 @@
+"""Genomic control: every test statistic divided by the inflation of markers taken to be null."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import betaln, log_ndtr, stdtr
+
+from analysis.arrays import Floats
+from analysis.association.inflation import chisq_of, median_lambda
+from analysis.association.lambdas import knots, mean_lambda, upper_limit
+from analysis.errors import InputError
+
+Method = Literal["median", "mean", "upper", "f"]
+METHODS: dict[Method, str] = {
+    "median": "Median",
+    "mean": "Mean",
+    "upper": "Mean's upper limit",
+    "f": "Mean, with the F test",
+}
+FEWEST_MARKERS = 20
+MOST_TRIMMED = 0.25
+_SMALLEST_P = 1e-300
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Lambda as estimated from `markers` null markers."""
+
+    method: Method
+    estimate: float
+    markers: int
+
+    @property
+    def divisor(self) -> float:
+        """Never below 1: control must not make a result more significant."""
+        return max(self.estimate, 1.0)
+
+
+def estimate_factor(ascending: Floats, method: Method, trim: float = 0.0) -> Factor:
+    """Lambda by the median (Devlin and Roeder 1999), or the mean or its limit (Reich and Goldstein 2001).
+
+    Assumes that the markers are null and that inflation is the same for every variant. `trim` is the share
+    of the largest statistics left out of a mean; the median is immune to them already.
+    """
+    if len(ascending) < FEWEST_MARKERS:
+        raise InputError(
+            f"Genomic control needs at least {FEWEST_MARKERS} null markers, and there are {len(ascending)}."
+        )
+    if not 0 <= trim <= MOST_TRIMMED:
+        raise InputError(f"The share to trim must be from 0 to {MOST_TRIMMED}, not {trim:g}.")
+    if method == "median":
+        return Factor(method, median_lambda(ascending)[0], len(ascending))
+    mean, markers = mean_lambda(ascending, trim), len(ascending) - int(trim * len(ascending))
+    return Factor(method, upper_limit(mean, markers) if method == "upper" else mean, markers)
+
+
+def corrected(neglog10p: Floats, factor: Factor) -> Floats:
+    """-log10 p after control. The F version (Devlin, Bacanu and Roeder 2004) allows for lambda's error."""
+    statistic = chisq_of(neglog10p) / factor.divisor
+    if factor.method == "f":
+        log_p = _log_f_tail(statistic, factor.markers)
+    else:
+        log_p = np.log(2) + log_ndtr(-np.sqrt(statistic))
+    result: Floats = np.maximum(-log_p / np.log(10), 0)
+    return result
+
+
+def corrected_curve(ascending: Floats, factor: Factor) -> Floats:
+    """`corrected` to about six digits and many times faster, for drawing."""
+    if not len(ascending):
+        return ascending
+    at = knots(ascending)
+    return np.interp(ascending, at, corrected(at, factor)).astype(np.float32)
+
+
+def _log_f_tail(statistic: Floats, df: int) -> Floats:
+    """ln P(F(1, df) > statistic). Past float64's range, the incomplete beta function's leading terms."""
+    p = 2 * stdtr(df, -np.sqrt(statistic))
+    result: Floats = np.log(np.maximum(p, _SMALLEST_P))
+    far, half = statistic[p < _SMALLEST_P], df / 2
+    result[p < _SMALLEST_P] = (
+        -half * np.log1p(far / df)
+        + np.log1p(df / far) / 2
+        - np.log(half)
+        - betaln(half, 0.5)
+        + np.log1p(-half / (half + 1) / far)
+    )
+    return result

@@ -1,0 +1,123 @@
+"""A result set's columns, in the rows of its `Variants`, read when first needed and kept compact."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Floats, Ints
+from analysis.errors import ColumnError, InputError
+from analysis.readers.sumstats import SumStats, read_fields
+from analysis.readers.sumstats.dataset import Variants
+from analysis.runtime.cache import cached
+from analysis.study.inputs import Input
+
+Column = Literal["maf", "info", "n"]
+COLUMN_WORDS: dict[Column, str] = {
+    "maf": "allele frequency",
+    "info": "imputation quality",
+    "n": "sample size",
+}
+DETAILED_FROM_P = 0.01
+_DESCRIPTION = ("variant", "effect_allele", "other_allele", "frequency")
+
+
+@dataclass(frozen=True)
+class _Qualities:
+    columns: dict[Column, Floats]
+    counts: tuple[float, float] | None
+
+
+def variants_in(item: Input) -> Variants:
+    return item.read(SumStats).variants
+
+
+def ascending_in(item: Input) -> Floats:
+    return cached(("ascending", item.key()), lambda: np.sort(variants_in(item).neglog10p))
+
+
+def offered_columns(item: Input) -> list[Column]:
+    """From the header alone."""
+    roles = item.sources[0].columns.keys()
+    has: dict[Column, bool] = {
+        "maf": "frequency" in roles,
+        "info": "info" in roles,
+        "n": "n" in roles or {"cases", "controls"} <= roles,
+    }
+    return [column for column, is_present in has.items() if is_present]
+
+
+def columns_in(item: Input) -> dict[Column, Floats]:
+    """Those that the files give, as float32, with NaN for a missing or impossible value."""
+    return _qualities(item).columns
+
+
+def column_in(item: Input, column: Column) -> Floats:
+    if column not in columns_in(item):
+        raise InputError(f"{item.label} gives no {COLUMN_WORDS[column]}.")
+    return columns_in(item)[column]
+
+
+def case_counts(item: Input) -> tuple[float, float] | None:
+    """Cases and controls: from `study.toml`, or else the medians over variants."""
+    if item.entry.cases and item.entry.controls:
+        return item.entry.cases, item.entry.controls
+    return _qualities(item).counts
+
+
+def _qualities(item: Input) -> _Qualities:
+    def compute() -> _Qualities:
+        frame = read_fields(item.sources, ["frequency", "info", "n", "cases", "controls"])
+        given = {name: frame[name].to_numpy(float) for name in frame.columns if frame[name].notna().any()}
+        if "frequency" in given:
+            maf = np.minimum(given["frequency"], 1 - given["frequency"])
+            given["maf"] = np.where(maf >= 0, maf, np.nan)
+        cases, controls = (float(np.nanmedian(given.get(name, 0))) for name in ("cases", "controls"))
+        return _Qualities(
+            {name: given[name].astype(np.float32) for name in COLUMN_WORDS if name in given},
+            (cases, controls) if min(cases, controls) > 0 else None,
+        )
+
+    return cached(("qualities", item.key()), compute)
+
+
+def described(item: Input, more: Sequence[str] = ()) -> pd.DataFrame:
+    """Every variant's name, alleles, frequency and, where the file's scale is clear, effect."""
+    try:
+        frame = read_fields(item.sources, [*_DESCRIPTION, "beta", "se", *more])
+    except ColumnError:
+        frame = read_fields(item.sources, _DESCRIPTION)
+    return frame.reindex(pd.RangeIndex(len(variants_in(item))))
+
+
+def details(item: Input, rows: Ints) -> pd.DataFrame:
+    """`described` for some rows. Only those with p below 0.01 are kept at hand; others are missing."""
+
+    def compute() -> pd.DataFrame:
+        strong = np.flatnonzero(variants_in(item).neglog10p >= -np.log10(DETAILED_FROM_P))
+        return described(item).iloc[strong].assign(row=strong).reset_index(drop=True)
+
+    strong = cached(("details", item.key()), compute)
+    held = strong["row"].to_numpy()
+    at = np.searchsorted(held, rows)
+    found = strong.iloc[np.unique(at[at < len(held)])]
+    return found.set_index("row").reindex(rows)
+
+
+def rows_named(item: Input, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
+    """The rows with these names, in any letter case, and the names that no row has."""
+
+    def compute() -> tuple[Ints, tuple[str, ...]]:
+        frame = read_fields(item.sources, ["variant"])
+        if "variant" not in frame:
+            return np.empty(0, np.int64), tuple(names)
+        known = frame["variant"].str.lower()
+        rows = np.flatnonzero(known.isin([name.lower() for name in names]))
+        found = set(known.iloc[rows])
+        return rows, tuple(name for name in names if name.lower() not in found)
+
+    if not names:
+        return np.empty(0, np.int64), ()
+    return cached(("rows named", item.key(), tuple(names)), compute)

@@ -1,0 +1,135 @@
+"""The first tab: result sets overlaid. It reads nothing but p-values and positions."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from analysis.association.diagnosis import reading
+from analysis.association.summary import AssociationSummary, summary_of
+from analysis.errors import InputError
+from analysis.study.inputs import Input
+from components.figures.qq import qq_figure
+from components.pages.common import counted, dropped_note
+from components.pages.qq.controls import QqView
+from components.pages.qq.genome import HOW_TO_READ, manhattan, open_point, zoom
+from components.pages.qq.wording import LAMBDA_FORMATS, looks_of, qq_numbers
+from components.spec.exhibit import Exhibit, Stat
+from components.spec.page import Card, Tab, Visit
+
+
+def _summaries(items: Sequence[Input]) -> tuple[dict[str, AssociationSummary], list[str]]:
+    """One unreadable set does not hide the others."""
+    results, failures = {}, []
+    for item in items:
+        try:
+            results[item.label] = summary_of(item)
+        except InputError as error:
+            failures.append(str(error))
+    if not results:
+        raise InputError(" ".join(failures))
+    return results, failures
+
+
+def _sentence(results: dict[str, AssociationSummary]) -> str:
+    usable = {label: result.inflation for label, result in results.items() if result.inflation.is_meaningful}
+    others = [f"{label} covers {r.inflation.covers}" for label, r in results.items() if label not in usable]
+    sentences = []
+    if len(usable) == 1:
+        ((label, only),) = usable.items()
+        sentences.append(
+            f"λ is {only.lambda_gc:.3f} ({only.low:.3f} to {only.high:.3f}) over all {only.variants:,} "
+            f"variants of {label}."
+        )
+    elif usable:
+        lowest, *_, highest = sorted(usable, key=lambda label: usable[label].lambda_gc)
+        sentences.append(
+            f"λ runs from {usable[lowest].lambda_gc:.3f} ({lowest}) to {usable[highest].lambda_gc:.3f} "
+            f"({highest})."
+        )
+    if others:
+        sentences.append(
+            f"{'; '.join(others)}, so {'it says' if len(others) == 1 else 'they say'} nothing about "
+            "inflation."
+        )
+    return " ".join(sentences)
+
+
+def qq(visit: Visit, view: QqView) -> Exhibit:
+    results, failures = _summaries(view.overlaid)
+    notes = [
+        f"{label}: " * (len(results) > 1) + reading(result.diagnosis)
+        for label, result in results.items()
+        if result.diagnosis
+    ]
+    notes += [note for label, result in results.items() for note in dropped_note(label, result.account)]
+    return Exhibit(
+        _sentence(results),
+        qq_figure(results, looks_of(visit, view.overlaid), view.ceiling),
+        numbers=lambda: qq_numbers("results", {label: result.qq for label, result in results.items()}),
+        notes=notes + failures,
+        title=f"QQ plot of {view.overlaid[0].label}" if len(view.overlaid) == 1 else None,
+    )
+
+
+def table(_visit: Visit, view: QqView) -> Exhibit:
+    results, _ = _summaries(view.overlaid)
+    frame = pd.DataFrame(
+        {
+            "Result set": label,
+            "Variants": result.qq.variants,
+            "λ": result.inflation.lambda_gc if result.inflation.is_meaningful else None,
+            "95% low": result.inflation.low if result.inflation.is_meaningful else None,
+            "95% high": result.inflation.high if result.inflation.is_meaningful else None,
+            "p < 5×10⁻⁸": result.significant,
+            "Covers": result.inflation.covers,
+        }
+        for label, result in results.items()
+    )
+    sentence = f"{counted(int(frame['Variants'].sum()), 'test')} in {counted(len(frame), 'result set')}."
+    return Exhibit(sentence, table=frame, formats=LAMBDA_FORMATS)
+
+
+def headline(_visit: Visit, view: QqView) -> Stat:
+    label, result = next(iter(_summaries(view.overlaid[:1])[0].items()))
+    if result.inflation.is_meaningful:
+        return Stat("", f"λ = {result.inflation.lambda_gc:.2f}", f"in {label}")
+    return Stat("", counted(result.significant, "hit"), f"in {label}, which covers {result.inflation.covers}")
+
+
+TAB = Tab(
+    "calibration",
+    "Calibration",
+    [
+        Card(
+            "qq",
+            "QQ plot",
+            qq,
+            "If no variant were associated, the points would follow the diagonal, mostly inside the band, "
+            "which assumes independent tests. A lift at the right end alone means a few real signals. A lift "
+            "along the whole line is inflation, measured by λ (the median chi-square over its null value): "
+            "confounding causes it, but so does a polygenic trait in a large study. λ uses every variant; "
+            "only drawing is thinned. The reading below goes by p-values and positions; the one under "
+            "Splits also tries frequency and imputation quality.",
+            height=400,
+            ignores=("manhattan", "zoom"),
+        ),
+        Card(
+            "manhattan",
+            "Manhattan plot",
+            manhattan,
+            HOW_TO_READ,
+            height=300,
+            ignores=("ceiling",),
+            on_click=open_point,
+            on_zoom=zoom,
+        ),
+        Card(
+            "inflation",
+            "Inflation",
+            table,
+            "λ's interval assumes independent tests, so LD makes it too narrow.",
+            height=340,
+            ignores=("ceiling", "manhattan", "zoom"),
+        ),
+    ],
+)
