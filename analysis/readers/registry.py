@@ -12,6 +12,7 @@ from analysis.readers import (
     genotypes,
     ld_matrices,
     ld_scores,
+    match_summaries,
     pcs,
     people,
     proportions,
@@ -50,6 +51,9 @@ READERS: dict[Kind, Reader] = {
     Kind.TRACTS: Reader("Local ancestry", tracts.recognise, tracts.read, tracts.NAMES),
     Kind.GENOTYPES: Reader("Genotypes", genotypes.recognise, genotypes.read),
     Kind.WEIGHTS: Reader("Score weights", weights.recognise, weights.read, weights.NAMES),
+    Kind.MATCHES: Reader(
+        "Score match summary", match_summaries.recognise, match_summaries.read, match_summaries.NAMES
+    ),
     Kind.ACCURACY: Reader(
         "Published accuracy", accuracy_tables.recognise, accuracy_tables.read, accuracy_tables.NAMES
     ),

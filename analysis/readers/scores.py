@@ -80,7 +80,8 @@ def _score_columns(head: Head, choices: Choices, found: dict[str, str]) -> tuple
         n for n in head.names if n not in ids and normalise(n) not in _NOT_SCORES and head.is_numeric(n)
     ]
     plink2 = [match for match in map(_PLINK2.fullmatch, numeric) if match]
-    if plink2 and ("allele_count" in found or ".sscore" in file_name):
+    only_sums = all(name.endswith("_SUM") for name in numeric)
+    if plink2 and ("allele_count" in found or ".sscore" in file_name or only_sums):
         # Sums come last, and so win over averages.
         return "PLINK 2 sscore", {m[1]: m[0] for m in sorted(plink2, key=lambda m: m[2].lower() == "sum")}
     if "cnt2" in present and "score" in found:

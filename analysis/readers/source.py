@@ -24,6 +24,7 @@ class Kind(StrEnum):
     SUMSTATS = "sumstats"
     SCORES = "scores"
     WEIGHTS = "weights"
+    MATCHES = "matches"
     ACCURACY = "accuracy"
     GENOTYPES = "genotypes"
     MAP = "map"
