@@ -45,8 +45,8 @@ class GenomeAxis:
 
     def between(self, low: float, high: float) -> Region:
         """The region that lies between two places on the axis."""
-        start = self.codes[min(np.searchsorted(self.right[self.codes], low), len(self.codes) - 1)]
-        end = max(start, self.codes[max(np.searchsorted(self.left[self.codes], high) - 1, 0)])
+        start = self.codes[min(int(np.searchsorted(self.right[self.codes], low)), len(self.codes) - 1)]
+        end = max(start, self.codes[max(int(np.searchsorted(self.left[self.codes], high)) - 1, 0)])
         first, last = (
             round(np.clip(self.first[c] + (x - self.left[c]) / self.per_base[c], self.first[c], self.last[c]))
             for c, x in ((start, low), (end, high))
@@ -153,7 +153,7 @@ def manhattan_points(
         level = (np.minimum(y, TAIL_NEGLOG10P) * (_MAX_ROWS / TAIL_NEGLOG10P)).astype(np.int32)
         owner.put((x * _COLUMNS).astype(np.int32) * (_MAX_ROWS + 1) + level, rows)
     if placed <= most:
-        drawn = np.concatenate(everyone)
+        drawn: Ints = np.concatenate(everyone)
     else:
         bulk = owner[owner >= 0]
         drawn = _thinned(variants, axis, bulk[values[bulk] < TAIL_NEGLOG10P], np.concatenate(tails), most)

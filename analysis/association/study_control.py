@@ -149,6 +149,8 @@ def corrected_blocks(item: Input, plan: Plan) -> Iterator[pd.DataFrame]:
         )
         if variants.chrom.any():
             chrom = variants.chrom[part]
-            block.insert(0, "chrom", names[chrom])
-            block.insert(1, "pos", pd.arrays.IntegerArray(variants.pos[part].copy(), chrom == UNPLACED))
+            block.insert(0, "chrom", pd.Series(names[chrom], block.index))
+            block.insert(
+                1, "pos", pd.Series(variants.pos[part], block.index, "Int32").mask(chrom == UNPLACED)
+            )
         yield block

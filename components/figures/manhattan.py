@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,13 +35,16 @@ def manhattan_figure(manhattan: Manhattan, look: Look, threshold: float = GENOME
     """A labelled point's `customdata` ends with its position, such as `chr2:136608646`."""
     figure = _frame(manhattan.axis)
     _add_points(figure, manhattan, look, threshold, "y")
-    return figure.update_layout(yaxis=_height_axis([manhattan], threshold) | {"title_text": NEGLOG10P})
+    return figure.update_layout(
+        yaxis={"title_text": NEGLOG10P, "fixedrange": True, "range": [0, 1.06 * _top([manhattan], threshold)]}
+    )
 
 
 def miami_figure(upper: Half, lower: Half, threshold: float) -> go.Figure:
     """Two result sets on one genome axis, mirrored, and on the same scale."""
     figure = _frame(upper.manhattan.axis)
-    height = _height_axis([upper.manhattan, lower.manhattan], threshold) | {"title_text": NEGLOG10P}
+    top = 1.2 * _top([upper.manhattan, lower.manhattan], threshold)
+    height = {"title_text": NEGLOG10P, "fixedrange": True}
     for half, axis, edge in ((upper, "y", 1), (lower, "y2", 0)):
         _add_points(figure, half.manhattan, half.look, threshold, axis)
         text = f"{'▲' if edge else '▼'} {plain(half.label)}"
@@ -50,8 +52,8 @@ def miami_figure(upper: Half, lower: Half, threshold: float) -> go.Figure:
         figure.add_annotation(text=text, font_color=half.look.colour, **place)
     return figure.update_layout(
         xaxis_anchor="y2",
-        yaxis=height | {"domain": [0.53, 1]},
-        yaxis2=height | {"domain": [0, 0.47], "range": [height["range"][1] * 1.14, 0], "anchor": "x"},
+        yaxis=height | {"domain": [0.535, 1], "range": [0, top]},
+        yaxis2=height | {"domain": [0, 0.465], "range": [top, 0], "anchor": "x"},
     )
 
 
@@ -66,7 +68,7 @@ def region_figure(manhattan: Manhattan, look: Look, threshold: float, marked: pd
     share = float(manhattan.axis.place(np.array([marked["chrom"]]), np.array([marked["pos"]]))[0])
     side = "left" if share < 0.2 else "right" if share > 0.8 else "center"
     figure.add_annotation(x=x, y=y, text=plain(marked["variant"]), yshift=14, xanchor=side)
-    return figure.update_yaxes(range=[0, 1.08 * _height_axis([manhattan], threshold)["range"][1]])
+    return figure.update_yaxes(range=[0, 1.18 * _top([manhattan], threshold)])
 
 
 def region_between(axis: GenomeAxis, low: float, high: float) -> Region:
@@ -98,9 +100,8 @@ def _frame(axis: GenomeAxis) -> go.Figure:
     return figure.update_xaxes(autorangeoptions={"minallowed": low - margin, "maxallowed": high + margin})
 
 
-def _height_axis(plots: Sequence[Manhattan], threshold: float) -> dict[str, Any]:
-    top = max(float(plot.points["neglog10p"].to_numpy().max(initial=threshold + 0.5)) for plot in plots)
-    return {"range": [0, 1.06 * top], "fixedrange": True}
+def _top(plots: Sequence[Manhattan], threshold: float) -> float:
+    return max(float(plot.points["neglog10p"].to_numpy().max(initial=threshold + 0.5)) for plot in plots)
 
 
 def _add_points(figure: go.Figure, manhattan: Manhattan, look: Look, threshold: float, y_axis: str) -> None:

@@ -78,7 +78,7 @@ def curves_figure(curves: Sequence[Curve], ceiling: float | None = None) -> go.F
                     marker={"color": curve.look.colour, "symbol": symbol, "size": 5.5},
                     name=f"{label}: {curve.reading}",
                     legendgroup=label,
-                    showlegend=curve.reading is not None and cut == is_cut.all(),
+                    showlegend=curve.reading is not None and cut == bool(is_cut.all()),
                     hovertemplate=(
                         f"{label}<br>expected %{{x:.2f}}, observed %{{{height}:.2f}}<extra></extra>"
                     ),

@@ -1,4 +1,4 @@
-"""The controls of /qq. Each tab asks only for its own, and none of them reads a file."""
+"""The controls of /qq. Each tab asks only for its own, and none of them reads a result set."""
 
 import math
 import re
@@ -112,7 +112,7 @@ def _ceiling(form: Form) -> float | None:
 
 
 def _zoom(form: Form) -> str:
-    return form.text("zoom", "Zoom to", WHOLE_GENOME, hint="genome, X or 6:25000000-34000000")
+    return form.text("zoom", "Zoom to", WHOLE_GENOME, hint="genome, X or 6:1-9000000")
 
 
 def _flank(form: Form) -> int:

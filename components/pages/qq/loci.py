@@ -88,7 +88,7 @@ TAB = Tab(
             "Manhattan plot",
             manhattan,
             f"{HOW_TO_READ} A Miami plot mirrors a second result set, which must be on the same build.",
-            height=240,
+            height=270,
             ignores=("locus",),
             on_click=open_point,
             on_zoom=zoom,
