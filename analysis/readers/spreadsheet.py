@@ -21,8 +21,10 @@ def first_sheet_as_text(path: Path) -> bytes:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise too_large
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as workbook:
-            sheets = map(workbook.get_sheet_by_name, workbook.sheet_names)
+        with CalamineWorkbook.from_path(path) as workbook:
+            sheets = (
+                workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+            )
             sheet = next((sheet for sheet in sheets if sheet.height), None)
     except (zipfile.BadZipFile, CalamineError) as error:
         raise FileError(path, f"the workbook is damaged ({error}). Save it again.") from None

@@ -81,7 +81,8 @@ def gather(files: Iterable[Found]) -> list[Input]:
 def _set_name(source: Source) -> str | None:
     """The name shared with sibling files, or None for a file that stands alone."""
     if source.kind is Kind.TRACTS:
-        return set_name(source) or source.path.parent.name
+        name = set_name(source)
+        return source.path.parent.name or name if name == source.format else name
     if source.kind not in _SPLIT_BY_CHROMOSOME:
         return None
     name = source.path.name

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.arrays import Ints
 from analysis.readers.genotypes import Genotypes
+from analysis.readers.people import PeopleTable
 from analysis.readers.source import Kind
 from analysis.readers.sumstats import SumStats, read_fields
 from analysis.runtime.cache import cached
@@ -54,7 +55,9 @@ def match_people(study: Study) -> PeopleMatching | None:
     rows, notes = [], []
     for item, dataset, ids in files:
         matched = int(ids.isin(basis_ids).sum())
-        repeated = sum(dataset.account.dropped.get(reason, 0) for reason in _REPEAT_REASONS)
+        repeated = sum(dataset.account.dropped.get(reason, 0) for reason in _REPEAT_REASONS) * isinstance(
+            dataset, PeopleTable
+        )
         rows.append(_row(item, len(ids), matched, len(basis_ids) - matched, repeated))
         if near := _near_misses(ids[~ids.isin(basis_ids)], basis_ids):
             notes.append(

@@ -50,7 +50,6 @@ def grid(frame: pd.DataFrame, formats: Mapping[str, str], grid_id: dict[str, str
             "headerHeight": _HEADER_PIXELS,
             "enableCellTextSelection": True,
             "animateRows": False,
-            "suppressMenuHide": False,
         },
         style={"height": None if fits else height},
     )
