@@ -1,0 +1,121 @@
+"""Running analyses into a folder of summary statistics."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Bools
+from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
+from analysis.errors import InputError
+from analysis.genome import X
+from analysis.gwas.cohort import Cohort
+from analysis.gwas.methods import scan_by, scan_by_ancestry, scans_within_groups
+from analysis.gwas.ordinary import inflation_of
+from analysis.gwas.scan import Scan
+from analysis.gwas.settings import TITLES, Method, Settings
+from analysis.gwas.tables import ancestry_table, file_names, sumstats_table
+from analysis.study.inputs import Input
+from analysis.writing import output_paths, write_tsv
+
+MAIN_FILE = "sumstats.tsv.gz"
+_ROWS_AT_A_TIME = 500_000
+
+
+@dataclass
+class Export:
+    """What was written: a record for each result set, and the notes on them."""
+
+    cohort: Cohort
+    folder: Path
+    results: list[dict[str, object]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def paths(self, names: Iterable[str], folder: str = "") -> list[Path]:
+        return output_paths(self.folder / folder, names, [file.path for file in self.cohort.study.files])
+
+    def used(self, scan: Scan, settings: Settings) -> Bools:
+        used = scan.common(settings.least_frequency)
+        if not used.all():
+            self.notes.append(
+                f"Variants rarer than {settings.least_frequency:g}, left out: {(~used).sum():,}."
+            )
+        if (self.cohort.genotypes.variants["chrom"] == X).any():
+            self.notes.append("On X, a male's allele counts twice. Give sex as a covariate.")
+        return used
+
+    def record(self, path: Path, scan: Scan, used: Bools) -> None:
+        neglog10p = scan.table["neglog10p"].to_numpy()
+        tested = used & ~np.isnan(neglog10p)
+        found = inflation_of(neglog10p, self.cohort.genotypes.variants, used) if tested.any() else None
+        self.results.append(
+            {
+                "file": path.relative_to(self.folder).as_posix(),
+                "test": scan.test,
+                "people": scan.people,
+                "variants": int(tested.sum()),
+                "no_result": int(used.sum() - tested.sum()),
+                "lambda_gc": found.lambda_gc if found and found.is_meaningful else np.nan,
+                "hits": int((neglog10p[tested] > GENOME_WIDE_NEGLOG10P).sum()),
+            }
+        )
+        self.notes += scan.notes
+
+    def write(self, path: Path, scan: Scan, used: Bools) -> None:
+        self.record(path, scan, used)
+        if self.results[-1]["variants"]:
+            _write(path, sumstats_table(scan, self.cohort.genotypes.variants, used))
+        else:
+            self.notes.append(f"{path.name} is not written, because no variant has a result.")
+
+
+def _write(path: Path, table: pd.DataFrame) -> None:
+    write_tsv(
+        path, (table[start : start + _ROWS_AT_A_TIME] for start in range(0, len(table), _ROWS_AT_A_TIME))
+    )
+
+
+def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings, folder: Path) -> Export:
+    """One method writes `sumstats.tsv.gz`; several write a file each, and one that cannot run is noted.
+
+    Each group's own results go in the subfolder `groups`.
+    """
+    export = Export(cohort, folder)
+    paths = export.paths([f"{method}.tsv.gz" for method in methods] if len(methods) > 1 else [MAIN_FILE])
+    # Several methods are compared on the same variants.
+    first = scan_by(Method.NONE if len(methods) > 1 else methods[0], cohort, settings)
+    used = export.used(first, settings)
+    inflation_of(first.table["neglog10p"].to_numpy(), cohort.genotypes.variants, used)  # or fail, with none
+    for method, path in zip(methods, paths, strict=True):
+        try:
+            scan = scan_by(method, cohort, settings)
+        except InputError as error:
+            export.notes.append(f"{TITLES[method]} was not run. {error}")
+            continue
+        export.write(path, scan, used)
+        if method is Method.GROUPS:
+            scans = scans_within_groups(cohort, settings).scans
+            for own, place in zip(
+                scans.values(), export.paths(file_names(scans).values(), "groups"), strict=True
+            ):
+                export.write(place, own, own.common(settings.least_frequency))
+    return export
+
+
+def export_by_ancestry(cohort: Cohort, tracts: Input, settings: Settings, folder: Path) -> Export:
+    """`sumstats.tsv.gz` has every ancestry's effects. Each overall test also has a file of its own."""
+    export = Export(cohort, folder)
+    names = ("joint", "heterogeneity", "admixture", "ordinary")
+    main, *others = export.paths([MAIN_FILE, *(f"{name}.tsv.gz" for name in names)])
+    scan = scan_by_ancestry(cohort, tracts, settings.pcs)
+    used = export.used(scan.ordinary, settings)
+    inflation_of(scan.ordinary.table["neglog10p"].to_numpy(), cohort.genotypes.variants, used)
+    export.notes += scan.notes
+    _write(main, ancestry_table(scan, cohort.genotypes.variants, used))
+    for part in scan.by_ancestry.values():
+        export.record(main, part, used)
+    for name, path in zip(names, others, strict=True):
+        export.write(path, getattr(scan, name), used)
+    return export

@@ -1,0 +1,147 @@
+"""A linear mixed model that leaves the tested chromosome out of the kinship matrix.
+
+Matrices are single precision, in Fortran order, and only their lower triangles are kept.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.linalg import blas, lapack
+from scipy.optimize import minimize_scalar
+
+from analysis.arrays import Floats, Ints
+from analysis.errors import InputError
+from analysis.genome import LAST_AUTOSOME, UNPLACED, chromosome_name
+from analysis.gwas.regression import Fit, Null, fit, linear_null, wald_tail
+from analysis.gwas.scan import Scan, dosages_of, scan_table
+from analysis.readers.genotypes import Genotypes
+from analysis.runtime.progress import report_progress
+
+MOST_PEOPLE = 25_000
+KINSHIP_LEAST_FREQUENCY = 0.01
+_MOST_HERITABLE, _HERITABILITY_TOLERANCE = 0.99, 0.01
+_BLOCK, _KEPT_BYTES = 2_048, 600 << 20
+_UNBALANCED = 0.1
+
+
+def mixed_scan(genotypes: Genotypes, null: Null, case_share: float | None = None) -> Scan:
+    """Generalised least squares, with covariance proportional to h K + (1 - h) I.
+
+    K is the kinship from the other chromosomes' standardised autosomal variants (Yang et al. 2014). h is
+    estimated once, by REML with all of them, and not again for each variant (Kang et al. 2010). Missing
+    genotypes take the mean.
+
+    Parameters
+    ----------
+    null
+        A linear model, whatever the trait.
+    case_share
+        Given for a binary trait, to put effects on the scale of log odds ratios.
+    """
+    people, chrom = null.people, genotypes.variants["chrom"].to_numpy()
+    if len(people) > MOST_PEOPLE:
+        raise InputError(f"The mixed model takes up to {MOST_PEOPLE:,} people, not {len(people):,}.")
+    rows_of = {int(code): np.flatnonzero(chrom == code) for code in np.unique(chrom)}
+    kinship = _Kinship(genotypes, people, {c: r for c, r in rows_of.items() if UNPLACED < c <= LAST_AUTOSOME})
+    heritability = _reml(kinship, null)
+
+    n: list[Ints] = []
+    fits, frequency = [], []
+    for code, rows in rows_of.items():
+        step = f"Mixed model: chromosome {chromosome_name(code)}"
+        report_progress(step, sum(map(len, n)) / len(chrom))
+        whitener = lapack.strtri(kinship.factor(heritability, without=code), lower=1, overwrite_c=1)[0]
+        whitened = _whitened_null(null, blas.strmm(1, whitener, null.rows.T, lower=1))
+        for centred, called, means in _centred_blocks(genotypes, rows, people):
+            terms = blas.strmm(1, whitener, centred.T, lower=1, overwrite_b=1).T
+            fits.append(fit(whitened, terms[:, None]))
+            n.append(called)
+            frequency.append(means / 2)
+            report_progress(step, sum(map(len, n)) / len(chrom))
+
+    fitted, scale = Fit.joined(fits), case_share * (1 - case_share) if case_share else 1
+    beta, se = fitted.beta[:, 0] / scale, fitted.se[:, 0] / scale
+    tail = wald_tail(null, fitted, (beta / se) ** 2)
+    table = scan_table(np.concatenate(n), np.concatenate(frequency), tail, {"beta": beta, "se": se})
+    table = table.set_axis(np.concatenate(list(rows_of.values()))).sort_index().reset_index(drop=True)
+    notes = []
+    if case_share and min(case_share, 1 - case_share) < _UNBALANCED:
+        notes.append(f"With {case_share:.1%} cases, a linear mixed model overstates rare variants' evidence.")
+    return Scan(f"Kinship explains {heritability:.0%}", len(people), table, tuple(notes))
+
+
+def _centred_blocks(genotypes: Genotypes, rows: Ints, people: Ints) -> Iterator[tuple[Floats, Ints, Floats]]:
+    for block in np.array_split(rows, -(-len(rows) // _BLOCK)):
+        values = dosages_of(genotypes, block, people)
+        missing = np.isnan(values)
+        called = len(people) - np.count_nonzero(missing, axis=1)
+        np.copyto(values, 0, where=missing)
+        means = values.sum(axis=1) / np.maximum(called, 1).astype(np.float32)
+        values -= means[:, None]
+        np.copyto(values, 0, where=missing)
+        yield values, called, means
+
+
+class _Kinship:
+    """Sums of products of standardised genotypes. Chromosomes' own sums are kept while they fit."""
+
+    def __init__(self, genotypes: Genotypes, people: Ints, autosomes: dict[int, Ints]) -> None:
+        self._genotypes, self._people, self._autosomes = genotypes, people, autosomes
+        self._kept: dict[int, Floats] = {}
+        self._counts: dict[int, int] = {}
+        self._total = np.zeros((len(people), len(people)), np.float32, order="F")
+        for done, code in enumerate(autosomes if len(autosomes) > 1 else ()):
+            report_progress("Mixed model: kinship", done / len(autosomes))
+            own = self._sum(code)
+            self._total += own
+            if (done + 1) * own.nbytes <= _KEPT_BYTES:
+                self._kept[code] = own
+        if np.count_nonzero(list(self._counts.values())) < 2:
+            raise InputError("Leaving one chromosome out needs common variants on two or more autosomes.")
+
+    def _sum(self, code: int) -> Floats:
+        products, self._counts[code] = np.zeros(self._total.shape, np.float32, order="F"), 0
+        for centred, _, means in _centred_blocks(self._genotypes, self._autosomes[code], self._people):
+            spread = np.sqrt(np.einsum("vi,vi->v", centred, centred) / len(self._people))
+            used = (np.minimum(means, 2 - means) >= 2 * KINSHIP_LEAST_FREQUENCY) & (spread > 0)
+            if used.any():
+                scaled = centred[used] / spread[used, None]
+                products = blas.ssyrk(1, scaled.T, 1, products, lower=1, overwrite_c=1)
+                self._counts[code] += len(scaled)
+        return products
+
+    def factor(self, heritability: float, without: int = UNPLACED) -> Floats:
+        """The Cholesky factor of the covariance."""
+        if without in self._autosomes:
+            covariance = self._kept.pop(without) if without in self._kept else self._sum(without)
+            np.subtract(self._total, covariance, out=covariance)
+        else:
+            covariance = self._total.copy(order="F")
+        covariance *= heritability / (sum(self._counts.values()) - self._counts.get(without, 0))
+        covariance[np.diag_indices(len(covariance))] += 1 - heritability
+        factor, failed = lapack.spotrf(covariance, lower=1, overwrite_a=1, clean=0)
+        if failed:
+            raise InputError("The kinship matrix is singular. Remove duplicated people, or add variants.")
+        return np.asarray(factor)
+
+
+def _reml(kinship: _Kinship, null: Null) -> float:
+    def deviance(heritability: float) -> float:
+        report_progress("Mixed model: variance components", 0.5)
+        factor = kinship.factor(heritability)
+        whitened = blas.strsm(1, factor, np.roll(null.rows, -1, axis=0).T, lower=1).astype(float)
+        *of_covariates, of_residual = np.log(np.diag(np.linalg.qr(whitened, mode="r")) ** 2)
+        determinant = 2 * np.log(np.diag(factor).astype(float)).sum()
+        return float(determinant + sum(of_covariates) + (len(factor) - null.columns) * of_residual)
+
+    best = minimize_scalar(
+        deviance, bounds=(0, _MOST_HERITABLE), method="bounded", options={"xatol": _HERITABILITY_TOLERANCE}
+    )
+    return float(best.x)
+
+
+def _whitened_null(null: Null, whitened_rows: Floats) -> Null:
+    response, basis = whitened_rows[:, 0], np.linalg.qr(whitened_rows[:, 1:].astype(float))[0]
+    residual = response - basis @ (response @ basis)
+    return replace(linear_null(null.people, residual, basis.T), has_intercept=False)

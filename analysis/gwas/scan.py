@@ -1,0 +1,72 @@
+"""A pass over every variant, and its result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.gwas.kernels import decode
+from analysis.readers.genotypes import Genotypes
+from analysis.readers.genotypes.packing import unpack_dosages
+from analysis.structure.threads import in_threads
+
+T = TypeVar("T")
+_BATCH_GENOTYPES = 1 << 21
+_BYTE_DOSAGES = unpack_dosages(np.arange(256, dtype=np.uint8)[:, None], 4)
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One test of every variant.
+
+    Attributes
+    ----------
+    table
+        A row for each of `Genotypes.variants`: `n`, `frequency` (of ALT), `neglog10p` (NaN where there is no
+        result) and, if the test has one effect, `beta` and `se` per ALT allele.
+    """
+
+    test: str
+    people: int
+    table: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    def common(self, least_frequency: float) -> Bools:
+        """The variants whose minor allele is at least this frequent."""
+        frequency = self.table["frequency"].fillna(0).to_numpy(float)
+        # Frequencies are single precision, and one that is exactly on the limit must pass.
+        return np.asarray(np.minimum(frequency, 1 - frequency) >= least_frequency - 1e-7)
+
+
+def scan_table(
+    n: Ints, frequency: Floats, neglog10p: Floats, others: Mapping[str, np.ndarray] | None = None
+) -> pd.DataFrame:
+    columns = {"n": n.astype(np.int32), "frequency": frequency, **(others or {}), "neglog10p": neglog10p}
+    return pd.DataFrame({k: v.astype(np.float32) if v.dtype == float else v for k, v in columns.items()})
+
+
+def each_batch(step: str, genotypes: Genotypes, function: Callable[[slice], T]) -> list[T]:
+    """`function` of consecutive runs of variants, on threads. It should not call threaded BLAS."""
+    size = max(1, _BATCH_GENOTYPES // len(genotypes.samples))
+    batches = [slice(start, start + size) for start in range(0, len(genotypes.variants), size)]
+    return list(in_threads(step, function, batches))
+
+
+def calls_of(genotypes: Genotypes, variants: slice | Ints, people: Ints) -> Floats:
+    """These people's ALT counts, as float32 with NaN where missing."""
+    packed = genotypes.packed(variants).view()
+    packed.flags.writeable = False  # so that one compiled version serves files and memory
+    values = np.empty((len(packed), len(people)), np.float32)
+    everyone = np.array_equal(people, np.arange(len(people)))
+    decode(packed, _BYTE_DOSAGES, np.array(people, np.int64), everyone, values)
+    return values
+
+
+def dosages_of(genotypes: Genotypes, variants: slice | Ints, people: Ints) -> Floats:
+    """As `calls_of`, but imputed dosages where the file has them."""
+    if genotypes.has_dosages:
+        return genotypes.dosages(variants).take(people, axis=1)
+    return calls_of(genotypes, variants, people)
