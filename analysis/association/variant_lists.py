@@ -14,6 +14,7 @@ from analysis.readers.source import plain_name
 from analysis.readers.sumstats import NAMES
 
 MAX_LETTERS = 30_000_000
+_TITLE_WORDS = 30
 _HEADINGS = {
     "chrom": set(spellings({"chrom": NAMES["chrom"]})),
     "start": set(spellings({"start": f"{NAMES['pos']} start chrom_start"})),
@@ -63,8 +64,8 @@ def read_list(path: Path) -> VariantList:
     words: list[str] = []
     for number, line in enumerate(text.splitlines(), 1):
         cells = _cells(line)
-        if not words and (headed := _headed(cells)):
-            columns = headed
+        if not columns and len(words) <= _TITLE_WORDS and (headed := _headed(cells)):
+            columns, words = headed, []  # What came before was a title.
         elif any(cells) and not line.startswith(("#", "track ", "browser ")):
             try:
                 words += _entries(cells, columns, is_bed=is_bed)
