@@ -67,7 +67,7 @@ def _load(term: Floats, row: Floats, centre: bool) -> tuple[int, float]:
 
 
 @_compiled
-def _products(design: Floats, weights: Floats, first: int, gram: Floats) -> None:
+def _products(design: Floats, weights: Floats, first: int | np.int64, gram: Floats) -> None:
     """Weighted products of each row from `first` on with all rows up to it, four at a time."""
     size, people = design.shape
     gram[first:] = 0
@@ -204,7 +204,7 @@ def _newton(
         for turn in range(1 + firth):
             if turn:
                 _penalise(design, gram, signs, weights)
-            _products(design, weights, 1, gram)
+            _products(design, weights, np.int64(1), gram)  # a literal would be compiled apart
             for row in range(len(gram)):
                 floors[row] = _SINGULAR * gram[row, row]
             if not _sweep(gram, floors, active):
@@ -223,6 +223,15 @@ def _advance(coefficients: Floats, gram: Floats) -> float:
     for row in range(1, len(gram)):
         coefficients[row] += gram[row, 0] * (_LONGEST_STEP / max(length, _LONGEST_STEP))
     return length
+
+
+@_compiled
+def _ran_away(coefficients: Floats, covariance: Floats, first: int) -> bool:
+    """Under separation, rounding can end the steps before their number does."""
+    for row in range(first, len(coefficients)):
+        if covariance[row, row] > _RUNAWAY_VARIANCE or abs(coefficients[row]) > _RUNAWAY_EFFECT:
+            return True
+    return False
 
 
 @_compiled
@@ -277,13 +286,12 @@ def fit_variants(
         if mode == LIKELIHOOD:
             coefficients[:] = 0
             _advance(coefficients, gram)
-            settled = _newton(design, offset, signs, own[0], False, active.copy(), coefficients, gram)
-            for row in range(fixed, size):
-                settled &= gram[row, row] < _RUNAWAY_VARIANCE and abs(coefficients[row]) < _RUNAWAY_EFFECT
-            if not settled:
-                coefficients[:] = 0
-                settled = _newton(design, offset, signs, own[0], True, active.copy(), coefficients, gram)
-                firth[variant] = settled
+            for penalised in (False, True):
+                settled = _newton(design, offset, signs, own[0], penalised, active.copy(), coefficients, gram)
+                if settled and (penalised or not _ran_away(coefficients, gram, fixed)):
+                    firth[variant] = penalised
+                    break
+                settled, coefficients[:] = False, 0
             for person in range(len(weights)):
                 design[0, person] = response[person]
             if not settled:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.arrays import Bools, Floats, Ints
 from analysis.association.leads import lead_variants
-from analysis.finemapping.prior import DEFAULT_Z_SD
+from analysis.finemapping.prior import DEFAULT_Z_SD, log_bayes_factors
 from analysis.finemapping.ranking import set_sizes
 from analysis.gwas.ancestry import AncestryScan
 from analysis.gwas.scan import Scan
@@ -59,8 +59,7 @@ def locus_at(scan: AncestryScan, variants: pd.DataFrame, used: Bools, chrom: int
 
     def evidence(part: Scan) -> Floats:
         z = (part.table["beta"] / part.table["se"]).to_numpy(float)[rows]
-        variance = DEFAULT_Z_SD**2
-        return np.asarray(np.nan_to_num(0.5 * (z**2 * variance / (1 + variance) - np.log1p(variance))))
+        return np.nan_to_num(log_bayes_factors(z, np.array(DEFAULT_Z_SD**2)))
 
     def signal(part: Scan, log_abf: Floats) -> Signal:
         return _signal(part.table["neglog10p"].to_numpy()[rows], log_abf, places)

@@ -1,7 +1,6 @@
 """The power of the local-ancestry test against the ordinary one, by simulating cohorts and testing them."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,9 +9,9 @@ from scipy.special import logit
 from analysis.arrays import Floats, Ints
 from analysis.gwas.ancestry import allele_effects, split_by_ancestry
 from analysis.gwas.regression import fit, joint_tests, null_model, wald_tail
+from analysis.gwas.settings import Scenario
 from analysis.runtime.progress import report_progress
 
-Setting = Literal["odds_ratio", "people", "prevalence", "share", "frequency_a", "frequency_b", "effect_b"]
 TESTS = ("ordinary", "joint", "ancestry_a", "ancestry_b")
 
 _CONCENTRATION = 9  # of people's shares around the cohort's, which gives an SD of 0.13 at 80%
@@ -20,29 +19,6 @@ _LOG_ODDS_PER_SHARE = 0.5
 _PER_COHORT = 50
 # The 16 states of two haplotypes. A haplotype's code is twice its ancestry (0 for A), plus its allele.
 _PAIRS = np.array([(first, second) for first in range(4) for second in range(4)], np.int8)
-
-
-@dataclass(frozen=True)
-class Scenario:
-    """A cohort admixed from ancestries A and B, and one variant.
-
-    Attributes
-    ----------
-    odds_ratio
-        Per allele on A's haplotypes.
-    effect_b
-        The log odds ratio on B's haplotypes, as a multiple of that on A's.
-    share
-        The cohort's mean share of A.
-    """
-
-    odds_ratio: float = 1.6
-    effect_b: float = 0.0
-    people: float = 5_000
-    prevalence: float = 0.2
-    share: float = 0.5
-    frequency_a: float = 0.2
-    frequency_b: float = 0.2
 
 
 def simulate_tests(scenario: Scenario, replicates: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -102,7 +78,7 @@ def _draw(weights: Floats, replicates: int, rng: np.random.Generator) -> Ints:
 
 def power_curve(
     scenario: Scenario,
-    setting: Setting,
+    setting: str,
     values: Floats,
     neglog10_alpha: float,
     replicates: int,
@@ -110,7 +86,8 @@ def power_curve(
 ) -> pd.DataFrame:
     """The share of replicates that each test detects as one setting varies, with Wilson's 95% limits.
 
-    Columns: value, test, power, low and high. A test with no result detects nothing.
+    `setting` is a field of `Scenario`. The columns are value, test, power, low and high.
+    A test with no result detects nothing.
     """
     rows = []
     for done, value in enumerate(values):

@@ -49,6 +49,29 @@ class Settings:
     least_frequency: float = 0.0
 
 
+@dataclass(frozen=True)
+class Scenario:
+    """A cohort admixed from ancestries A and B, and one variant.
+
+    Attributes
+    ----------
+    odds_ratio
+        Per allele on A's haplotypes.
+    effect_b
+        The log odds ratio on B's haplotypes, as a multiple of that on A's.
+    share
+        The cohort's mean share of A.
+    """
+
+    odds_ratio: float = 1.6
+    effect_b: float = 0.0
+    people: float = 5_000
+    prevalence: float = 0.2
+    share: float = 0.5
+    frequency_a: float = 0.2
+    frequency_b: float = 0.2
+
+
 def methods_named(text: str) -> list[Method]:
     """From names joined by commas, or `all`."""
     names = [name.strip().lower() for name in text.split(",")]

@@ -1,21 +1,23 @@
 """How a scan came out: its calibration, its hits and, in a simulated study, how many of them are true."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import Bools, Ints
+from analysis.association.inflation import Inflation
+from analysis.association.qq import QQ, qq_points
 from analysis.association.regions import genome_keys
-from analysis.association.summary import AssociationSummary, summarise
-from analysis.errors import FileError, InputError
+from analysis.errors import FileError
 from analysis.gwas.cohort import Cohort
+from analysis.gwas.ordinary import inflation_of
 from analysis.gwas.scan import Scan
-from analysis.readers.source import Account
-from analysis.readers.sumstats.dataset import NAMED_ABOVE, SumStats, Variants
+from analysis.readers.sumstats.dataset import NAMED_ABOVE, Variants
 
 NEAR_BASES = 250_000
+_QQ_POINTS = 450
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,10 @@ class Verdict:
         At the lactase-like variant.
     """
 
-    summary: AssociationSummary
+    scan: Scan
+    tested: Variants
+    inflation: Inflation
+    qq: QQ
     hits: int
     false_hits: int | None = None
     power: float | None = None
@@ -91,16 +96,14 @@ def judge(
 ) -> Verdict:
     """Over the `used` variants that have a result. A hit's -log10 p is above `threshold`."""
     neglog10p = scan.table["neglog10p"].to_numpy()
-    tested = used & ~np.isnan(neglog10p)
-    if not tested.any():
-        raise InputError("No variant could be tested. Lower the least allele frequency, or add people.")
-    sites = variants.loc[tested, ["chrom", "pos", "id"]]
-    summary = summarise(SumStats(Account(len(sites)), as_variants(neglog10p[tested], sites)))
-    hits = _places(sites[neglog10p[tested] > threshold])
+    found, tested = inflation_of(neglog10p, variants, used), used & ~np.isnan(neglog10p)
+    sites, values = variants.loc[tested, ["chrom", "pos", "id"]], neglog10p[tested]
+    hits = _places(sites[values > threshold])
+    qq = qq_points(np.sort(values), _QQ_POINTS)
+    verdict = Verdict(scan, as_variants(values, sites), found, qq, len(hits))
     if truth is None:
-        return Verdict(summary, len(hits))
+        return verdict
     causal = _places(truth.causal)
     swept = float(neglog10p[truth.swept]) if truth.swept is not None and tested[truth.swept] else None
-    return Verdict(
-        summary, len(hits), int((~_near(hits, causal)).sum()), float(_near(causal, hits).mean()), swept
-    )
+    false_hits, power = int((~_near(hits, causal)).sum()), float(_near(causal, hits).mean())
+    return replace(verdict, false_hits=false_hits, power=power, swept_neglog10p=swept)

@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from components.pages import coverage, karyogram, pca, prs, qq
+from components.pages import association, coverage, karyogram, pca, prs, qq
 from components.spec.page import Page
 
-RESULT_PAGES: tuple[Page[Any], ...] = (pca.PAGE, karyogram.PAGE, qq.PAGE, prs.PAGE, coverage.PAGE)
+RESULT_PAGES: tuple[Page[Any], ...] = (
+    pca.PAGE,
+    karyogram.PAGE,
+    qq.PAGE,
+    association.PAGE,
+    prs.PAGE,
+    coverage.PAGE,
+)

@@ -1,0 +1,46 @@
+"""Power curves of the local-ancestry test and the ordinary one."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from components.figures.palette import look
+from components.figures.theme import GREY, new_figure, translucent
+
+TEST_NAMES = {"ordinary": "Ordinary", "joint": "Joint", "ancestry_a": "A alone", "ancestry_b": "B alone"}
+_STYLES = {
+    "ordinary": (GREY, "circle", "solid"),
+    "joint": (look(5).colour, "diamond", "solid"),
+    "ancestry_a": (look(0).colour, "triangle-up", "dot"),
+    "ancestry_b": (look(1).colour, "triangle-down", "dot"),
+}
+
+
+def power_figure(curve: pd.DataFrame, x_title: str) -> go.Figure:
+    legend = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
+    figure = new_figure(x_title, "Power, by simulation", legend=legend)
+    for test, (colour, symbol, dash) in _STYLES.items():
+        own = curve[curve["test"] == test]
+        x, is_main = own["value"].to_numpy(), dash == "solid"
+        figure.add_scatter(
+            x=np.concatenate([x, x[::-1]]),
+            y=np.concatenate([own["high"], own["low"][::-1]]),
+            mode="lines",
+            fill="toself",
+            fillcolor=translucent(colour, 0.18 if is_main else 0.08),
+            line_width=0,
+            hoverinfo="skip",
+            showlegend=False,
+            legendgroup=test,
+        )
+        figure.add_scatter(
+            x=x,
+            y=own["power"],
+            mode="lines+markers",
+            line={"color": colour, "dash": dash, "width": 2.5 if is_main else 1.5},
+            marker={"color": colour, "symbol": symbol, "size": 7},
+            name=TEST_NAMES[test],
+            legendgroup=test,
+            hovertemplate=f"{TEST_NAMES[test]}: %{{y:.0%}} at %{{x}}<extra></extra>",
+        )
+    return figure.update_yaxes(range=[-0.03, 1.03], tickformat=".0%")

@@ -1,0 +1,247 @@
+"""One trait under every correction for stratification, and lambda against the number of PCs."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from analysis.association.manhattan import manhattan_points
+from analysis.errors import InputError
+from analysis.genome import chromosome_name
+from analysis.gwas.settings import TITLES, Method
+from analysis.runtime.jobs import share_so_far
+from components.figures.association import Panel, lambda_by_pcs_figure, qq_panels
+from components.figures.manhattan import manhattan_figure
+from components.figures.palette import Look
+from components.figures.theme import ACCENT
+from components.pages.association import verdicts as shown
+from components.pages.association.controls import Question
+from components.pages.common import counted, listed
+from components.pages.qq.wording import p_value
+from components.spec.exhibit import Exhibit, Link
+from components.spec.page import Card, NothingToShow, Tab, Visit
+
+if TYPE_CHECKING:
+    from analysis.gwas.verdict import Verdict
+
+_LOOK = Look(ACCENT, "circle")
+_SHARE_EVERY_SECONDS = 1.5
+
+
+@dataclass
+class _Comparison:
+    """By title: the methods that are done, and why others cannot run."""
+
+    verdicts: dict[str, "Verdict"] = field(default_factory=dict)
+    refusals: dict[str, str] = field(default_factory=dict)
+
+
+def _judged(question: Question, method: Method) -> "Verdict":
+    from analysis.gwas.methods import scan_by, tested_variants
+    from analysis.gwas.verdict import judge, truth_of
+
+    cohort, settings = question.cohort, question.settings
+    scan, used = scan_by(method, cohort, settings), tested_variants(cohort, settings)
+    return judge(scan, cohort.genotypes.variants, used, question.threshold.neglog10p, truth_of(cohort))
+
+
+def _filling_in(question: Question, exhibit: Callable[[_Comparison], Exhibit]) -> Exhibit:
+    """Show the methods that are done while the slower ones run. A fault in the first is a fault in all."""
+    comparison, shared = _Comparison(), time.monotonic()
+    for method, title in TITLES.items():
+        is_due = method is Method.MIXED or time.monotonic() > shared + _SHARE_EVERY_SECONDS
+        if comparison.verdicts and is_due:
+            share_so_far(exhibit(comparison))
+            shared = time.monotonic()
+        try:
+            comparison.verdicts[title] = _judged(question, method)
+        except InputError as error:
+            if method is Method.NONE:
+                raise
+            comparison.refusals[title] = str(error)
+    return exhibit(comparison)
+
+
+def _lambda_sentence(question: Question, verdicts: shown.Verdicts) -> str:
+    plain = verdicts[TITLES[Method.NONE]].inflation
+    if not plain.is_meaningful:
+        return f"The tests cover {plain.covers}, so they say nothing about inflation."
+    words = {
+        Method.NONE: "without correction",
+        Method.REGRESSION: f"with {counted(question.settings.pcs, 'PC')}",
+        Method.MIXED: "in the mixed model",
+    }
+    parts = [
+        f"{verdicts[TITLES[m]].inflation.lambda_gc:.2f} {w}"
+        for m, w in words.items()
+        if TITLES[m] in verdicts
+    ]
+    return f"Over {counted(plain.variants, 'variant')}, λ is {listed(parts)}."
+
+
+def corrections(_visit: Visit, question: Question) -> Exhibit:
+    def exhibit(comparison: _Comparison) -> Exhibit:
+        verdicts, refusals = dict(comparison.verdicts), comparison.refusals
+        panels = [
+            shown.panel(title, verdicts[title], _LOOK)
+            if title in verdicts
+            else Panel(title, "Not run: see below" if title in refusals else "Running…", _LOOK)
+            for title in TITLES.values()
+        ]
+        return Exhibit(
+            _lambda_sentence(question, verdicts),
+            qq_panels(panels, question.ceiling),
+            numbers=lambda: shown.qq_table(verdicts),
+            notes=[f"{title}: {reason}" for title, reason in refusals.items()],
+        )
+
+    return _filling_in(question, exhibit)
+
+
+def _hits_sentence(question: Question, verdicts: shown.Verdicts) -> str:
+    hits, limit = [verdict.hits for verdict in verdicts.values()], question.threshold
+    sentence = f"The methods find from {min(hits):,} to {max(hits):,} variants with p < {limit.label}."
+    swept = {title: v.swept_neglog10p for title, v in verdicts.items() if v.swept_neglog10p is not None}
+    if fooled := [title for title, value in swept.items() if value > limit.neglog10p]:
+        sentence += f" The lactase-like variant is a false hit under {listed([f'“{t}”' for t in fooled])}."
+    return sentence
+
+
+def hits(_visit: Visit, question: Question) -> Exhibit:
+    def exhibit(comparison: _Comparison) -> Exhibit:
+        verdicts = comparison.verdicts
+        methods = {title: method.value for method, title in TITLES.items()}
+        table = shown.scoreboard("Method", verdicts).assign(_key=[methods[title] for title in verdicts])
+        notes = shown.notes_of(
+            question, (note for verdict in verdicts.values() for note in verdict.scan.notes)
+        )
+        return Exhibit(
+            _hits_sentence(question, verdicts),
+            table=table,
+            formats=shown.FORMATS,
+            notes=shown.truth_note(verdicts) + notes,
+        )
+
+    return _filling_in(question, exhibit)
+
+
+def manhattan(_visit: Visit, question: Question) -> Exhibit:
+    from analysis.gwas.methods import tested_variants
+    from analysis.gwas.tables import sumstats_table
+
+    verdict, cohort = _judged(question, question.method), question.cohort
+    plot = manhattan_points(verdict.tested)
+    if plot.points.empty:
+        raise NothingToShow("No variant is on a human chromosome, so there is no Manhattan plot.")
+    top = plot.points.iloc[int(plot.points["neglog10p"].to_numpy().argmax())]
+    sentence = (
+        f"{verdict.scan.test}. {verdict.hits:,} of {counted(verdict.qq.variants, 'variant')} pass p < "
+        f"{question.threshold.label}; the strongest is at chr{chromosome_name(top['chrom'])}:{top['pos']:,}, "
+        f"with p = {p_value(top['neglog10p'])}."
+    )
+
+    def table() -> pd.DataFrame:
+        return sumstats_table(
+            verdict.scan, cohort.genotypes.variants, tested_variants(cohort, question.settings)
+        )
+
+    return Exhibit(
+        sentence,
+        manhattan_figure(plot, _LOOK, question.threshold.neglog10p),
+        numbers=table,
+        title=f"Manhattan plot: {TITLES[question.method]}",
+        files=[shown.download("Summary statistics", f"{question.method}.tsv.gz", table)],
+    )
+
+
+def by_pcs(_visit: Visit, question: Question) -> Exhibit:
+    from analysis.gwas.methods import inflation_by_pcs
+
+    found = inflation_by_pcs(question.cohort, question.settings)
+    if not found[0].is_meaningful:
+        raise NothingToShow(f"The tests cover {found[0].covers}, so they say nothing about inflation.")
+    table = pd.DataFrame(
+        {
+            "pcs": count,
+            "lambda_gc": each.lambda_gc,
+            "low": each.low,
+            "high": each.high,
+            "variants": each.variants,
+        }
+        for count, each in enumerate(found)
+    )
+    # The first count from which lambda stays within the last one's interval.
+    unsettled = table["pcs"][~table["lambda_gc"].between(found[-1].low, found[-1].high)]
+    enough = int(unsettled.max()) + 1 if len(unsettled) else 0
+    sentence = (
+        f"Over {counted(found[0].variants, 'variant')}, λ goes from {found[0].lambda_gc:.2f} with no PC to "
+        f"{found[-1].lambda_gc:.2f} with {len(found) - 1}. From {counted(enough, 'PC')} on, it stays within "
+        "that last interval."
+    )
+    notes = ["For a binary trait, these are logistic score tests."] * question.cohort.binary
+    if question.cohort.pcs_from and len(found) <= 20:
+        notes.append("For up to 20 PCs, take them from the genotypes, under “More options”.")
+    return Exhibit(
+        sentence, lambda_by_pcs_figure(found, question.settings.pcs), numbers=lambda: table, notes=notes
+    )
+
+
+def _choose_method(_visit: Visit, _question: Question, key: Any) -> Link:
+    return Link(query={"method": [str(key)]})
+
+
+def _choose_pcs(_visit: Visit, _question: Question, count: Any) -> Link:
+    return Link(query={"pcs": [str(count)]})
+
+
+COMPARE = Tab(
+    "compare",
+    "Compare",
+    [
+        Card(
+            "corrections",
+            "One trait, eight ways",
+            corrections,
+            f"{shown.QQ_READING} Genomic control scales every statistic alike, so λ becomes 1 and a highly "
+            "differentiated variant can survive. PCs, strata, groups and kinship adjust each variant by "
+            "its own differentiation. A mixed model can still pass one that is far more differentiated "
+            "than the rest. Trios are immune to stratification, but few.",
+            ignores=("method", "threshold"),
+        ),
+        Card(
+            "hits",
+            "Hits",
+            hits,
+            "Every method is judged on the same variants. Hits count variants, so one signal can give "
+            "several. Click a row for its Manhattan plot.",
+            height=340,
+            ignores=("method", "ceiling"),
+            on_click=_choose_method,
+        ),
+        Card(
+            "association-manhattan",
+            "Manhattan plot",
+            manhattan,
+            "Each point is a variant, and the dashed line is the threshold for a hit.",
+            height=300,
+            ignores=("ceiling",),
+        ),
+    ],
+)
+PCS = Tab(
+    "pcs",
+    "PCs",
+    [
+        Card(
+            "lambda-by-pcs",
+            "Inflation against the number of PCs",
+            by_pcs,
+            "λ drops at each PC along which both the trait and allele frequencies vary. Where it levels off, "
+            "further PCs cost little and remove nothing; what is left is true signal, relatedness or finer "
+            "structure. Intervals assume independent tests. Click a point to use that many PCs in every tab.",
+            on_click=_choose_pcs,
+        )
+    ],
+)

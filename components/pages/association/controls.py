@@ -1,0 +1,116 @@
+"""The question that every tab but Power asks of the genotypes."""
+
+import math
+from dataclasses import dataclass
+
+from analysis.gwas.cohort import MOST_PCS, Cohort
+from analysis.gwas.settings import MOST_CLUSTERS, TITLES, Method, Settings
+from analysis.readers.names import normalise
+from analysis.readers.pcs import Components
+from analysis.readers.samples import SEX_COLUMNS
+from analysis.readers.source import Kind
+from analysis.study import variables
+from analysis.study.inputs import Input
+from analysis.study.people import readable
+from components.spec.form import Form
+from components.spec.page import NothingToShow, Visit
+
+STRONGEST = "strongest"
+_THRESHOLDS = {"5e-8": "5×10⁻⁸", "1e-6": "10⁻⁶", "1e-5": "10⁻⁵", "1e-4": "10⁻⁴", "0.05": "0.05"}
+_CEILINGS = {"10": "To 10", "20": "To 20", "all": "Full"}
+_FREQUENCIES = {"0": "Any", "0.01": "1%", "0.05": "5%"}
+_UNASKED_BYTES = 30 << 20
+_USUAL_PCS = 10
+
+
+@dataclass(frozen=True)
+class Threshold:
+    neglog10p: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """`method` is the one in the Manhattan plot, and `locus` a position or `STRONGEST`."""
+
+    cohort: Cohort
+    settings: Settings
+    threshold: Threshold
+    ceiling: float | None
+    tracts: Input | None
+    method: Method
+    locus: str
+
+
+def ask_threshold(form: Form) -> Threshold:
+    value = form.choice("threshold", "A hit has p below", _THRESHOLDS)
+    return Threshold(-math.log10(float(value)), _THRESHOLDS[value])
+
+
+def _one_of(visit: Visit, form: Form, kind: Kind, name: str, label: str, otherwise: str) -> Input:
+    items = {item.label: item for item in visit.study.of_kind(kind)}
+    if not items:
+        raise NothingToShow(otherwise)
+    return items[form.source(name, label, list(items))]
+
+
+def ask(visit: Visit, form: Form) -> Question:
+    needs = (
+        "This tab needs genotypes (PLINK bed or pgen, VCF or BCF) and a table of traits. Power needs neither."
+    )
+    genotypes, tracts = _one_of(visit, form, Kind.GENOTYPES, "genotypes", "Genotypes", needs), None
+    if form.tab in ("ancestry", "locus"):
+        needs = "This tab needs local ancestry in the genotypes' phase: from `clinal paint`, RFMix or FLARE."
+        tracts = _one_of(visit, form, Kind.TRACTS, "tracts", "Local ancestry", needs)
+    trait, covariates = _ask_variables(visit, form)
+
+    files = {i.label: (i, d) for i, d in readable(visit.study.of_kind(Kind.PCS)) if isinstance(d, Components)}
+    form.folded = True
+    label = form.optional("pcs_from", "PCs from", list(files), next(iter(files), None), none="The genotypes")
+    form.folded = False
+    most = min(MOST_PCS, files[label][1].frame.shape[1]) if label else MOST_PCS
+    pcs = int(form.number("pcs", "PCs", (0, most, 1), min(_USUAL_PCS, most)))
+    group, clusters = _ask_strata(visit, form) if form.tab in ("compare", "groups") else (None, 0)
+    if sum(source.path.stat().st_size for source in genotypes.sources) > _UNASKED_BYTES and not form.button(
+        "run", "Run the tests", hint="These genotypes are large."
+    ):
+        raise NothingToShow("Choose a trait and its covariates, then press “Run the tests”.")
+
+    method, locus = Method.REGRESSION, STRONGEST
+    if form.tab == "compare":
+        method = Method(
+            form.choice("method", "Manhattan plot of", {m.value: t for m, t in TITLES.items()}, method)
+        )
+    if form.tab == "locus":
+        locus = form.text("locus", "Locus", STRONGEST, hint="A variant, a position, or a row below.")
+    form.folded = True
+    least = float(form.choice("maf", "Least allele frequency", _FREQUENCIES, "0.01", style="segments"))
+    shown = Form(form.query) if form.tab in ("pcs", "locus") else form
+    threshold, ceiling = ask_threshold(shown), shown.choice("ceiling", "QQ axis", _CEILINGS, style="segments")
+    return Question(
+        Cohort(visit.study, genotypes, trait, covariates, files[label][0] if label else None),
+        Settings(pcs, group, clusters, least),
+        threshold,
+        None if ceiling == "all" else float(ceiling),
+        tracts,
+        method,
+        locus,
+    )
+
+
+def _ask_variables(visit: Visit, form: Form) -> tuple[str, tuple[str, ...]]:
+    people = visit.people
+    if not (traits := variables.trait_names(people)):
+        raise NothingToShow("This tab needs a trait. Add a table with an ID column and a column per trait.")
+    trait, groupings = form.choice("trait", "Trait", traits), variables.grouping_names(people)
+    usable = [n for n in people.columns if n != trait and (people.frame[n].dtype == float or n in groupings)]
+    usual = [name for name in usable if normalise(name) in ("age", *SEX_COLUMNS)]
+    complete = [n for n in usual if people.frame[n][people.frame[trait].notna()].nunique() > 1]
+    return trait, form.choices("covariates", "Covariates", usable, complete)
+
+
+def _ask_strata(visit: Visit, form: Form) -> tuple[str | None, int]:
+    names, usual = variables.grouping_names(visit.people), variables.default_grouping(visit.people)
+    if group := form.optional("group", "Strata and groups", names, usual, none="Clusters of the PCs"):
+        return group, 0
+    return None, int(form.number("clusters", "Clusters", (2, MOST_CLUSTERS, 1), Settings.clusters))
