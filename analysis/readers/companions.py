@@ -7,7 +7,6 @@ from analysis.readers.head import Head
 from analysis.readers.names import normalise
 from analysis.readers.source import Kind, Source, plain_name
 
-_ANNOTATIONS, _TAGGING = "LDSC annotations", "LDAK tagging"
 _COMPANIONS = {
     ".bim": "variants of a PLINK .bed file",
     ".pvar": "variants of a PLINK .pgen or a .lanc file",
@@ -41,8 +40,6 @@ _UNSUPPORTED = {
     ".fa .fasta .2bit .chain .gtf .gff .gff3": "reference sequence or annotation",
     ".ld.bin .vcor1.bin .bcor": "binary LD matrix: write it as text, with plink --r square",
     ".grm.bin .grm.n.bin .grm.id": "relationship matrix",
-    ".annot": _ANNOTATIONS,
-    ".tagging": _TAGGING,
     ".dosage.txt .hapcount.txt": "genotype counts as text: open the VCF and tracts that they came from",
     ".model": "model fitted by another tool",
 }
@@ -74,10 +71,6 @@ def recognise_unsupported(head: Head) -> Source | None:
 def _describe(head: Head) -> str | None:
     names = [normalise(name) for name in head.names[:12]]
     name = plain_name(head.path).lower()
-    if names[:4] == ["chr", "bp", "snp", "cm"]:
-        return _ANNOTATIONS
-    if {"predictor", "tagging"} <= set(names):
-        return _TAGGING
     if len(names) == 5 and head.rows and all(_STAIN.fullmatch(row[4]) for row in head.rows):
         return "UCSC cytobands"
     if names[:8] == ["chrom", "pos", "id", "ref", "alt", "qual", "filter", "info"] and len(names) < 10:

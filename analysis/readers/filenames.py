@@ -11,7 +11,8 @@ _MARKED = re.compile(rf"[._-]?(?:chromosome|chrom|chr)[._-]?{_NUMBER}", re.IGNOR
 _BARE = re.compile(rf"(?:^|[._-]){_NUMBER}")
 _EXTENSIONS = re.compile(
     r"(\.(txt|tsv|csv|tab|tbl|xlsx|out|h|vcf|bcf|bed|pgen|sumstats|stats|regenie|glm|linear|logistic|hybrid|firth"
-    r"|q?assoc|fastgwa|eigenvec|eigenval|evec|eval|pcs|mds|sscore|profile|z|zscores?|ld|gwas|snp|q|l2|ldscore))+$",
+    r"|q?assoc|fastgwa|eigenvec|eigenval|evec|eval|pcs|mds|sscore|profile|z|zscores?|ld|gwas|snp|q|l2|ldscore"
+    r"|annot|tagging))+$",
     re.IGNORECASE,
 )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from analysis.errors import FileError
 from analysis.readers import (
     accuracy_tables,
+    annotations,
     companions,
     genetic_maps,
     genotypes,
@@ -19,6 +20,7 @@ from analysis.readers import (
     samples,
     scores,
     sumstats,
+    taggings,
     tracts,
     weights,
 )
@@ -50,6 +52,8 @@ class Reader:
 READERS: dict[Kind, Reader] = {
     Kind.TRACTS: Reader("Local ancestry", tracts.recognise, tracts.read, tracts.NAMES),
     Kind.GENOTYPES: Reader("Genotypes", genotypes.recognise, genotypes.read),
+    Kind.ANNOTATIONS: Reader("Annotations", annotations.recognise, annotations.read, annotations.NAMES),
+    Kind.TAGGING: Reader("LDAK tagging", taggings.recognise, taggings.read),
     Kind.WEIGHTS: Reader("Score weights", weights.recognise, weights.read, weights.NAMES),
     Kind.MATCHES: Reader(
         "Score match summary", match_summaries.recognise, match_summaries.read, match_summaries.NAMES

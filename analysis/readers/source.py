@@ -30,6 +30,8 @@ class Kind(StrEnum):
     MAP = "map"
     LD = "ld"
     LD_SCORES = "ld_scores"
+    TAGGING = "tagging"
+    ANNOTATIONS = "annotations"
     COMPANION = "companion"
     UNSUPPORTED = "unsupported"
 

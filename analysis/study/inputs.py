@@ -19,6 +19,7 @@ _SPLIT_BY_CHROMOSOME = {
     Kind.SUMSTATS,
     Kind.GENOTYPES,
     Kind.LD_SCORES,
+    Kind.ANNOTATIONS,
     Kind.MAP,
     Kind.WEIGHTS,
     Kind.SCORES,

@@ -22,6 +22,8 @@ PATTERNS = {
     Kind.MAP: ["**/*.map", "**/*.gmap.gz", "**/genetic_map_*"],
     Kind.LD: ["**/*.ld"],
     Kind.LD_SCORES: ["**/*.ldscore.gz"],
+    Kind.ANNOTATIONS: ["**/*.annot*"],
+    Kind.TAGGING: ["**/*.tagging.gz"],
     Kind.WEIGHTS: ["**/*PGS0*", "**/weights.tsv"],
     Kind.ACCURACY: ["**/PRSice.*", "**/intervene*", "**/accuracy.tsv"],
 }
@@ -45,7 +47,7 @@ def test_each_reader_claims_its_own_files_and_no_others(shared):
             claimed[recognise(path)[0].kind].add(path)
     for kind, patterns in PATTERNS.items():
         assert claimed[kind] == {path for pattern in patterns for path in shared.glob(pattern)}, kind
-    unused = {path for pattern in ("*.annot*", "*.tagging.gz", "cytoBand*") for path in shared.rglob(pattern)}
+    unused = set(shared.rglob("cytoBand*"))
     assert unused <= claimed[Kind.UNSUPPORTED]
 
 

@@ -29,6 +29,7 @@ NAMES: Names = {
     "ancestry": "ancestry local_ancestry anc vit | population pop label",
     "start_cm": "start_cm sgpos cm_start genetic_position",
     "end_cm": "end_cm egpos cm_end",
+    "confidence": "confidence",
 }
 _STARTS = frozenset(map(normalise, NAMES["start"].split()))
 _SURE_ANCESTRY_COLUMNS = frozenset(map(normalise, NAMES["ancestry"].partition("|")[0].split()))
@@ -96,7 +97,7 @@ def _by_header(head: Head, chosen: Mapping[str, str], forced: bool) -> tuple[str
         has_one_person = "sample" in missing or len(set(head.cells(columns["sample"]))) == 1
         if has_one_person and (names_a_haplotype(head.path) or (forced and "sample" in missing)):
             columns.pop("sample", None)
-            return (BED, columns) if is_sure or forced or _holds_ancestry(head, columns) else None
+            return (BED, columns) if is_sure or forced or holds_ancestry(head, columns) else None
     if forced or (missing == ["sample"] and is_sure):
         raise ColumnError(head.path, missing[0], f"no column is named like the tracts' {missing[0]}.")
     return None
@@ -121,7 +122,7 @@ def _bed(head: Head, chosen: Mapping[str, str], forced: bool) -> tuple[str, dict
         columns = {r: name for r, name in columns.items() if r not in chosen or r in _BED_ROLES[:4]}
         columns |= find_columns(head, dict.fromkeys(_BED_ROLES, ""), chosen)
     if forced or (
-        _holds_ancestry(head, columns) and (names_a_haplotype(head.path) or _is_named(head, columns))
+        holds_ancestry(head, columns) and (names_a_haplotype(head.path) or _is_named(head, columns))
     ):
         bed_name(head.path)  # Refuses tracts whose owner cannot be told.
         return BED, columns
@@ -145,7 +146,7 @@ def _is_named(head: Head, columns: Mapping[str, str]) -> bool:
     return "end_cm" in columns and any(map(_USUAL_ANCESTRY.fullmatch, set(head.cells(columns["ancestry"]))))
 
 
-def _holds_ancestry(head: Head, columns: Mapping[str, str]) -> bool:
+def holds_ancestry(head: Head, columns: Mapping[str, str]) -> bool:
     labels = {label for label in set(head.cells(columns["ancestry"])) if not is_gap(label)}
     if not 0 < len(labels) <= _MAX_BED_LABELS:
         return False

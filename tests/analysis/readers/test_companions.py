@@ -22,8 +22,7 @@ def test_names(kind, names):
 @pytest.mark.parametrize(
     ("text", "description"),
     [
-        ("CHR BP SNP CM base\n1 5 rs1 0 1\n", "LDSC annotations"),
-        ("Predictor A1 A2 Neighbours Tagging Weight MAF\nrs1 A G 5 4.4 1 0.1\n", "LDAK tagging"),
+        ("#CHROM POS ID REF ALT QUAL FILTER INFO\n1 5 rs1 A G . . .\n", "VCF without genotypes"),
         ("chr1\t0\t2300000\tp36.33\tgneg\nchr1\t2300000\t5400000\tp36.32\tgpos25\n", "UCSC cytobands"),
     ],
 )
