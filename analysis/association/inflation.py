@@ -9,7 +9,6 @@ from scipy.special import betaincinv, ndtri, ndtri_exp
 from analysis.arrays import Floats, Ints
 from analysis.genome import UNPLACED, chromosome_name
 
-NULL_MEDIAN_CHISQ = float(ndtri(0.25) ** 2)
 GENOME_WIDE_NEGLOG10P = float(-np.log10(5e-8))
 SCOPE_SAMPLE = 200_000
 

@@ -60,7 +60,7 @@ class GenomeAxis:
         codes = self.codes[(self.codes >= region.chrom) & (self.codes <= region.last_chrom)]
         codes = codes[first[codes] <= last[codes]]
         if not len(codes):
-            raise InputError("No variant lies in that region. Check its chromosome and the genome build.")
+            raise InputError("No variant lies in that region. Choose another, or check the genome build.")
         left = np.full(MT + 1, np.nan)
         left[codes] = self.place(codes, first[codes].astype(np.int64))
         right = left + np.maximum(last - first, 1) * self.per_base
@@ -130,12 +130,13 @@ def manhattan_points(
 ) -> Manhattan:
     """Every variant on `axis`, if there are at most `most`.
 
-    Otherwise, one from each occupied cell of the bulk, and all with p below 1e-4; if those too are over
-    `most`, the strongest in each cell of the finest grid that leaves no more.
+    Otherwise the strongest, one from each occupied cell of the bulk, and all with p below 1e-4; if
+    those too are over `most`, the strongest in each cell of the finest grid that leaves no more.
     """
     chrom, pos, values = variants.chrom, variants.pos, variants.neglog10p
     axis = axis or genome_axis(chrom, pos)
     owner = np.full((_COLUMNS + 1) * (_MAX_ROWS + 1), -1)
+    peak, strongest = -1.0, []
     everyone, tails, placed = [np.empty(0, np.intp)], [np.empty(0, np.intp)], 0
     for start in range(0, len(values), CHUNK):
         part = slice(start, start + CHUNK)
@@ -150,6 +151,8 @@ def manhattan_points(
         placed += len(rows)
         everyone += [rows] * (placed <= most)
         tails.append(rows.compress(y >= TAIL_NEGLOG10P))
+        if len(y) and y.max() > peak:
+            peak, strongest = y.max(), [rows[y.argmax()]]
         level = (np.minimum(y, TAIL_NEGLOG10P) * (_MAX_ROWS / TAIL_NEGLOG10P)).astype(np.int32)
         owner.put((x * _COLUMNS).astype(np.int32) * (_MAX_ROWS + 1) + level, rows)
     if placed <= most:
@@ -157,6 +160,7 @@ def manhattan_points(
     else:
         bulk = owner[owner >= 0]
         drawn = _thinned(variants, axis, bulk[values[bulk] < TAIL_NEGLOG10P], np.concatenate(tails), most)
+        drawn = np.union1d(drawn, strongest)
     names = pd.Series(variants.names, variants.named_rows, dtype="str").reindex(drawn, fill_value="")
     points = pd.DataFrame(
         {"variant": names.array, "chrom": chrom[drawn], "pos": pos[drawn], "neglog10p": values[drawn]}
@@ -186,4 +190,4 @@ def _thinned(variants: Variants, axis: GenomeAxis, bulk: Ints, tail: Ints, most:
         height = np.sqrt(values[tail] / top) * (_ROWS_IN_VIEW * fineness)
         tail = strongest(tail, height, round(_COLUMNS * fineness))
         fineness *= 0.8
-    return np.sort(np.concatenate([bulk, tail]))
+    return np.concatenate([bulk, tail])

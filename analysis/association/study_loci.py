@@ -79,13 +79,12 @@ def locate(item: Input, text: str | None) -> Region:
 
 
 def region_of(item: Input, place: Region, flank: int) -> tuple[Manhattan, pd.Series]:
-    """The variants around `place`, and the point to mark: the one at `place`, or else the strongest."""
+    """The variants around `place` with their details, and the one to mark: at `place`, or the strongest."""
     plot = manhattan_points(variants_in(item), axis_of([item], place.widened(flank)))
     if not plot.placed:
         raise InputError("No variant lies in that region. Check its position and the genome build.")
-    points, known = plot.points, details(item, plot.rows)
-    if "variant" in known:
-        points = points.assign(variant=known["variant"].fillna("").to_numpy())
+    known = details(item, plot.rows).reset_index(drop=True)
+    points = plot.points.assign(**{str(name): known[name] for name in known}).fillna({"variant": ""})
     asked = points[points["pos"].between(place.start, place.end)]
     asked = points if asked.empty else asked
     return replace(plot, points=points), asked.iloc[int(asked["neglog10p"].to_numpy().argmax())]

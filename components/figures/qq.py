@@ -14,6 +14,7 @@ from components.figures.palette import Look, Palette
 from components.figures.theme import FAINT, GREY, new_figure, plain, scatter
 
 __all__ = ["Curve", "curves_figure", "lambda_figure", "manhattan_figure", "qq_figure"]
+_LEGEND_WIDTH, _LEGEND_ROW = 0.55, 0.065
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,19 @@ def curves_figure(curves: Sequence[Curve], ceiling: float | None = None) -> go.F
                 )
             )
     legend = {"x": 0.01, "y": 0.99, "yanchor": "top", "traceorder": "normal", "tracegroupgap": 0}
-    return figure.update_layout(legend=legend, xaxis_rangemode="tozero", yaxis_rangemode="tozero")
+    height_range = {"include": _top_for_legend(curves, expected[0], ceiling)}
+    return figure.update_layout(
+        legend=legend,
+        xaxis_rangemode="tozero",
+        yaxis={"rangemode": "tozero", "autorangeoptions": height_range},
+    )
+
+
+def _top_for_legend(curves: Sequence[Curve], widest: float, ceiling: float | None) -> float:
+    """A height at which the legend, in the top left corner, clears even a steep curve."""
+    beneath = max(c.qq.observed[c.qq.expected < _LEGEND_WIDTH * widest].max(initial=0) for c in curves)
+    entries = 1 + sum(curve.reading is not None for curve in curves)
+    return min(float(beneath), ceiling or np.inf) / max(1 - _LEGEND_ROW * entries, 0.4)
 
 
 def lambda_figure(estimates: Sequence[Estimate], looks: Sequence[Look]) -> go.Figure:
@@ -113,6 +126,9 @@ def lambda_figure(estimates: Sequence[Estimate], looks: Sequence[Look]) -> go.Fi
         hovertemplate="%{text}: λ = %{x:.3f}<extra></extra>",
     )
     figure.add_shape(type="line", yref="paper", x0=1, x1=1, y0=0, y1=1, line_dash="dash")
+    ends = np.nanmin([1, *value, *low]), np.nanmax([1, *value, *high])
+    margin = 0.08 * (ends[1] - ends[0]) or 0.1
+    figure.update_xaxes(range=[ends[0] - margin, ends[1] + margin])
     return figure.update_yaxes(
         tickvals=rows,
         ticktext=[f"{plain(estimate.name)}  <b>{estimate.value:.3f}</b>" for estimate in estimates],

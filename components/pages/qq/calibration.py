@@ -56,11 +56,11 @@ def _sentence(results: dict[str, AssociationSummary]) -> str:
 
 def qq(visit: Visit, view: QqView) -> Exhibit:
     results, failures = _summaries(view.overlaid)
-    notes = [
-        f"{label}: " * (len(results) > 1) + reading(result.diagnosis)
-        for label, result in results.items()
-        if result.diagnosis
-    ]
+    readings: dict[str, list[str]] = {}
+    for label, result in results.items():
+        if result.diagnosis:
+            readings.setdefault(reading(result.diagnosis), []).append(label)
+    notes = [f"{'; '.join(labels)}: " * (len(results) > 1) + text for text, labels in readings.items()]
     notes += [note for label, result in results.items() for note in dropped_note(label, result.account)]
     return Exhibit(
         _sentence(results),

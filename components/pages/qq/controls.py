@@ -89,7 +89,7 @@ def _calibration(form: Form, sets: dict[str, Input]) -> QqView:
         raise NothingToShow("Choose one or more result sets.")
     mapped = form.source("manhattan", "Manhattan plot of", labels)
     ceiling = _ceiling(form)
-    form.folded = True
+    form.folded = WHOLE_GENOME in form.query.get("zoom", [WHOLE_GENOME])
     return QqView(sets[mapped], tuple(sets[label] for label in labels), ceiling, zoom=_zoom(form))
 
 

@@ -27,10 +27,6 @@ _HEADINGS = {
     "place": "Position",
     "neglog10p": "−log₁₀ p",
     "significant": "Hits",
-    "effect_allele": "Allele",
-    "frequency": "Frequency",
-    "beta": "Beta",
-    "se": "SE",
 }
 
 
@@ -64,8 +60,20 @@ def region(visit: Visit, view: QqView) -> Exhibit:
         f"{counted(plot.placed, 'variant')}, {drawn}. {strongest(plot)}",
         region_figure(plot, look, view.threshold, marked),
         numbers=lambda: point_numbers(plot),
+        notes=_effect(marked),
         title=f"Region of {marked['variant'] or place}",
     )
+
+
+def _effect(marked: pd.Series) -> list[str]:
+    words = {
+        "effect_allele": "effect allele {}",
+        "frequency": "frequency {:.3g}",
+        "beta": "beta {:.3g}",
+        "se": "SE {:.3g}",
+    }
+    known = [form.format(marked[name]) for name, form in words.items() if pd.notna(marked.get(name))]
+    return [f"{marked['variant'] or 'The marked variant'}: {', '.join(known)}."] if known else []
 
 
 def zoom_region(_visit: Visit, view: QqView, ends: tuple[float, float] | None) -> Link:
@@ -97,10 +105,10 @@ TAB = Tab(
             "leads",
             "Lead variants",
             leads,
-            "The strongest variant claims all within the locus's reach, then the strongest one left, and so "
-            "on. Hits counts the significant variants that it claims. LD is not used, so one signal in "
-            "long-range LD can have several leads, and two close signals share one. Beta and frequency are "
-            "for the allele shown; for a binary trait, beta is the log odds ratio.",
+            "The strongest variant claims all within the locus's reach, then the strongest one left, and "
+            "so on. Hits counts the significant variants that it claims. LD is not used, so one signal in "
+            "long-range LD can have several leads, and two close signals share one. The download adds "
+            "alleles and effects.",
             width=6,
             height=260,
             ignores=("locus", "zoom", "mirror"),
@@ -111,7 +119,7 @@ TAB = Tab(
             "Region",
             region,
             "The variants around the chosen one, which is the diamond. Drag to zoom. Variants with p below "
-            "0.01 show their names when you point at them.",
+            "0.01 show their names when you point at them. For a binary trait, beta is the log odds ratio.",
             width=6,
             height=240,
             ignores=("zoom",),

@@ -48,6 +48,13 @@ def test_a_manhattan_plot_keeps_the_tail_in_any_row_order(genome, as_variants):
         assert np.array_equal(plot.points["pos"], variants.pos[plot.rows])
 
 
+def test_the_strongest_variant_is_drawn_even_with_no_tail(genome, as_variants):
+    table = genome()
+    table["Z"] = 3.0
+    table.loc[1000, "Z"] = 3.001
+    assert 1000 in manhattan_points(as_variants(table)).rows
+
+
 def test_every_variant_of_a_huge_tail_is_within_a_marker_of_a_drawn_one(genome, as_variants):
     table = genome(220_000)
     variants = as_variants(table.assign(Z=table.Z * 8))
