@@ -1,1 +1,3 @@
 """Credible sets and their coverage."""
+
+MAX_VARIANTS = 10_000

@@ -1,19 +1,19 @@
-"""Checking an LD matrix, on its own and against the z-scores, and factoring it."""
+"""Checking an LD matrix, and the shortcuts that it allows."""
 
 import numpy as np
 from scipy.linalg import eigh, lapack
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
-from scipy.special import ndtri
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
+from analysis.finemapping import MAX_VARIANTS
+from analysis.finemapping.fit import lead_residuals
 
-MAX_VARIANTS = 10_000
 PERFECT_LD = 0.99989  # takes in 0.9999, which is 1 cut to four decimals
+TIGHT_LD = 0.9
 ROUNDING = 0.002
 FACTOR_TOLERANCE = 0.02
 BLOCK_ROWS = 256
+_FEWEST_TO_JUDGE = 12
 
 
 def check_ld(ld: Floats, z: Floats) -> None:
@@ -82,30 +82,60 @@ def _fits_better_as_r2(ld: Floats, z: Floats) -> bool:
     return bool(misfits >= 3 and as_r2 @ as_r2 < as_r @ as_r / 3)
 
 
-def lead_residuals(z: Floats, r_with_lead: Floats) -> Floats:
-    """How far each z lies from r times the lead's z, in SDs: about N(0, 1) under one causal variant.
+def check_order(ld: Floats, z: Floats) -> None:
+    """Raise `InputError` if a matrix without names is plainly not in the order of the z-scores."""
+    if len(z) < _FEWEST_TO_JUDGE:
+        return
+    remedy = "Give both in one order, or name the matrix's rows."
+    steps, with_lead = np.diff([z, np.abs(z)]), np.abs(ld[np.abs(z).argmax()])
+    is_sorted = ((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).any()
+    if is_sorted and np.count_nonzero(np.abs(lead_residuals(np.abs(z), with_lead)) > 3) >= 3:
+        raise InputError(f"The z-scores are sorted by size, and the LD matrix is in another order. {remedy}")
+    if _tight_pairs_differ(ld, np.abs(z)):
+        raise InputError(
+            "The LD matrix seems to be in another order than the z-scores, or of other variants or people: "
+            f"variants that it puts in tight LD have unrelated z-scores. {remedy}"
+        )
 
-    The SD allows for r from a panel of 500 people, for z varying by 2% with each variant's sample size,
-    and for rounding.
-    """
-    lead_z = z[np.abs(z).argmax()]
-    expected, unshared = r_with_lead * lead_z, np.maximum(1 - r_with_lead**2, 0)
-    variance = unshared + (lead_z * unshared) ** 2 / 500 + (0.02 * expected) ** 2 + 0.01
-    return np.asarray((z - expected) / np.sqrt(variance))
+
+def _tight_pairs_differ(ld: Floats, abs_z: Floats) -> bool:
+    rows = np.arange(0, len(ld), len(ld) // 1000 + 1)
+    strength = np.abs(ld[rows])
+    strength[np.arange(len(rows)), rows] = 0
+    strongest = np.minimum(strength.max(axis=1), 1)
+    if np.count_nonzero(tight := strongest >= TIGHT_LD) < _FEWEST_TO_JUDGE:
+        return False
+    own, partners = abs_z[rows[tight]], abs_z[strength.argmax(axis=1)[tight]]
+    too_far = np.abs(own - partners) > 3 * np.sqrt(2.01 - 2 * strongest[tight]) + 0.1 * own
+    return bool(too_far.mean() > 0.15 and np.corrcoef(own, partners)[0, 1] < 0.5)
 
 
-def misfit_variants(z: Floats, r_with_lead: Floats) -> Ints:
-    """Variants whose z the lead cannot explain (Bonferroni, 0.5% a locus), the worst first."""
-    distance = np.abs(lead_residuals(z, r_with_lead))
-    return np.argsort(-distance)[: np.count_nonzero(distance > -ndtri(0.0025 / len(z)))]
+def correlations(alleles: Floats | Ints) -> Floats:
+    """Signed r between rows that all vary. A missing value (NaN) takes its row's mean."""
+    centred = np.nan_to_num(alleles - np.nanmean(alleles, axis=1, keepdims=True), copy=False).astype(
+        np.float32
+    )
+    centred /= np.sqrt(np.einsum("ij,ij->i", centred, centred, dtype=float))[:, None]
+    return np.asarray((centred @ centred.T).clip(-1, 1))
+
+
+def coarse_r2(ld: Floats, most: int) -> tuple[Ints, Floats]:
+    """At most `most` runs of neighbouring variants: where each starts, and the mean r² between runs."""
+    starts = np.arange(0, len(ld), -(-len(ld) // most))
+    counts = np.diff(starts, append=len(ld))
+    rows = [
+        np.square(ld[start : start + count]).sum(axis=0) for start, count in zip(starts, counts, strict=True)
+    ]
+    return starts, np.add.reduceat(rows, starts, axis=1) / np.outer(counts, counts)
 
 
 def perfect_ld_groups(ld: Floats) -> Ints:
     """A label for each variant, shared by those in perfect LD of either sign."""
-    linked = np.flatnonzero((ld >= PERFECT_LD) | (ld <= -PERFECT_LD))
-    row_starts = np.searchsorted(linked, np.arange(len(ld) + 1) * len(ld))
-    graph = csr_array((np.ones(len(linked)), linked % len(ld), row_starts), (len(ld), len(ld)), dtype=float)
-    return np.asarray(connected_components(graph, directed=False)[1])
+    rows, columns = np.divmod(np.flatnonzero((ld >= PERFECT_LD) | (ld <= -PERFECT_LD)), len(ld))
+    labels = np.arange(len(ld))
+    while (labels[columns] < labels[rows]).any():
+        np.minimum.at(labels, rows, labels[columns])
+    return labels
 
 
 def running_purity(ld: Floats, order: Ints) -> Floats:

@@ -1,5 +1,6 @@
 """Fine-mapping one locus under a single causal variant."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -7,43 +8,46 @@ import numpy as np
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
-from analysis.finemapping.ld import (
-    FACTOR_TOLERANCE,
-    check_ld,
-    misfit_variants,
-    perfect_ld_groups,
-    running_purity,
-)
-from analysis.finemapping.prior import Prior
-from analysis.finemapping.simulation import DistinctVariants, Simulation, simulate
+from analysis.finemapping.fit import Fit, check_fit
+from analysis.finemapping.ld import check_ld, perfect_ld_groups, running_purity
+from analysis.finemapping.prior import Prior, log_bayes_factors
+from analysis.finemapping.ranking import Groups, entry_order, posterior_from, ranked_groups
+from analysis.finemapping.simulation import Cohort, Simulation, simulate
 
 Ties = Literal["together", "split"]
+Mu = Literal["estimate", "max"] | float
 
-DEFAULT_REPLICATES = 20_000
 MIN_REPLICATES, MAX_REPLICATES = 100, 1_000_000
 MAX_THRESHOLD = 0.9999
 MAX_Z = 1_000
-WEAK_SIGNAL = 4
 
 
 @dataclass(frozen=True)
-class FineMapping:
-    """Everything about a locus that does not depend on the threshold. Variants keep the input's order."""
+class Candidates:
+    """What credible sets are read from, at any threshold. Variants keep the input's order."""
 
-    z: Floats
     posterior: Floats
     lead: int  # the most probable variant
-    mu_hat: float  # the expected |z| at the causal variant
+    groups: Groups  # in perfect LD
     order: Ints  # variants in the order in which they enter the set
     entry_threshold: Floats  # a variant is in every set whose threshold is at least this
-    r2_with_lead: Floats  # NaN without LD
     purity: Floats  # the smallest |r| in the set of each size; empty without LD
-    misfits: Ints  # variants whose z disagrees with LD and one causal variant, the worst first
     simulation: Simulation | None  # None without LD
-    prior: Prior
     ties: Ties
     seed: int
-    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FineMapping(Candidates):
+    """One GWAS of a locus. `analysis.finemapping.trust.verdict` says whether to believe it."""
+
+    z: Floats
+    prior: Prior
+    mu_hat: float  # the estimate of the expected |z| at the causal variant
+    mu: float  # the value that was simulated
+    r2_with_lead: Floats  # NaN without LD
+    fit: Fit | None  # None without LD
+    ld_is_unsigned: bool
 
 
 def fine_map(
@@ -52,7 +56,9 @@ def fine_map(
     ld: Floats | None = None,
     *,
     ties: Ties = "together",
-    replicates: int = DEFAULT_REPLICATES,
+    mu: Mu = "estimate",
+    replicates: int | None = None,
+    sizes_at: float | None = None,
     seed: int = 0,
 ) -> FineMapping:
     """Compute posterior probabilities and, given LD, simulate the coverage of their credible sets.
@@ -71,6 +77,12 @@ def fine_map(
     ties
         "together" keeps variants in perfect LD (without LD, of equal |z|) in or out of a set as one.
         "split" takes them in the input's order, as the R package corrcoverage does.
+    mu
+        The posterior mean of |z|, the largest |z|, or a known value.
+    replicates
+        Noise vectors: by default 20,000, falling to 3,000 as the variants pass 700.
+    sizes_at
+        A threshold at which to record each simulated set's size, for `coverage_by_size`.
 
     References
     ----------
@@ -78,46 +90,62 @@ def fine_map(
     16:e1007829.
     """
     z = np.asarray(z, dtype=float)
-    _check_arguments(z, prior, ties, replicates)
-    if ld is not None:
-        check_ld(ld, z)
-    log_abf = 0.5 * (z**2 * prior.variance / (1 + prior.variance) - np.log1p(prior.variance))
-    posterior = np.exp(log_abf - log_abf.max())
-    posterior /= posterior.sum()
-    mu_hat = float(posterior @ np.abs(z))
-    groups = np.unique(np.abs(z), return_inverse=True)[1] if ld is None else perfect_ld_groups(ld)
-    order, entry_threshold = _entry_order(log_abf, posterior, groups if ties == "together" else None)
-    lead = int(log_abf.argmax())
-
-    r2_with_lead, simulation = np.full(len(z), np.nan), None
-    purity: Floats = np.empty(0)
-    misfits: Ints = np.empty(0, int)
-    if ld is not None:
-        r2_with_lead = np.minimum(ld[lead] ** 2, 1)
-        purity = running_purity(ld, order[: np.count_nonzero(entry_threshold <= MAX_THRESHOLD)])
-        misfits = misfit_variants(z, ld[np.abs(z).argmax()])
-        distinct = _merge_groups(z, log_abf, posterior, prior, groups)
-        split = ties == "split"
-        simulation = simulate(distinct, ld, mu_hat, split_ties=split, replicates=replicates, seed=seed)
+    check_evidence(z, prior, ld)
+    log_abf = log_bayes_factors(z, prior.variance)
+    mu_hat = float(posterior_from(log_abf) @ np.abs(z))
+    simulated_mu = _chosen_mu(mu, mu_hat, z)
+    cohorts = [] if ld is None else [Cohort(z, prior.variance, ld, simulated_mu)]
+    labels = np.unique(np.abs(z), return_inverse=True)[1] if ld is None else perfect_ld_groups(ld)
+    found = rank_candidates(log_abf, labels, cohorts, ties, replicates, sizes_at, seed)
     return FineMapping(
+        **vars(found),
         z=z,
-        posterior=posterior,
-        lead=lead,
-        mu_hat=mu_hat,
-        order=order,
-        entry_threshold=entry_threshold,
-        r2_with_lead=r2_with_lead,
-        purity=purity,
-        misfits=misfits,
-        simulation=simulation,
         prior=prior,
-        ties=ties,
-        seed=seed,
-        notes=_notes(mu_hat, len(misfits), simulation),
+        mu_hat=mu_hat,
+        mu=simulated_mu,
+        r2_with_lead=np.full(len(z), np.nan) if ld is None else np.minimum(ld[found.lead] ** 2, 1),
+        fit=None if ld is None else check_fit(z, ld),
+        ld_is_unsigned=bool(
+            ld is not None and len(z) > 2 and ld.min() >= 0 and np.count_nonzero(ld) > len(z)
+        ),
     )
 
 
-def _check_arguments(z: Floats, prior: Prior, ties: Ties, replicates: int) -> None:
+def rank_candidates(
+    log_abf: Floats,
+    labels: Ints,
+    cohorts: Sequence[Cohort],
+    ties: Ties,
+    replicates: int | None,
+    sizes_at: float | None,
+    seed: int,
+) -> Candidates:
+    """`labels` are shared by variants that are tied. Without cohorts, nothing is simulated."""
+    if ties not in get_args(Ties):
+        raise InputError(f"Ties cannot be {ties!r}. Choose 'together' or 'split'.")
+    if replicates is not None and not MIN_REPLICATES <= replicates <= MAX_REPLICATES:
+        raise InputError(f"Choose {MIN_REPLICATES} to {MAX_REPLICATES:,} replicates, not {replicates:,}.")
+    posterior, groups = posterior_from(log_abf), ranked_groups(labels, log_abf)
+    order, entry_threshold = entry_order(log_abf, posterior, groups if ties == "together" else None)
+    purity: Floats = np.empty(0)
+    simulation = None
+    if cohorts:
+        reachable = order[: np.count_nonzero(entry_threshold <= MAX_THRESHOLD)]
+        purity = np.min([running_purity(cohort.ld, reachable) for cohort in cohorts], axis=0)
+        simulation = simulate(
+            cohorts,
+            groups,
+            posterior,
+            split_ties=ties == "split",
+            replicates=replicates,
+            sizes_at=sizes_at,
+            seed=seed,
+        )
+    lead = int(log_abf.argmax())
+    return Candidates(posterior, lead, groups, order, entry_threshold, purity, simulation, ties, seed)
+
+
+def check_evidence(z: Floats, prior: Prior | None, ld: Floats | None) -> None:
     if z.ndim != 1 or not z.size:
         raise InputError("The locus has no z-scores. Give one for each variant.")
     if (unusable := ~(np.abs(z) <= MAX_Z)).any():
@@ -125,61 +153,15 @@ def _check_arguments(z: Floats, prior: Prior, ties: Ties, replicates: int) -> No
             f"The z-score of variant {unusable.argmax() + 1:,} is {z[unusable][0]:g}. "
             f"Every variant needs a z-score between -{MAX_Z:,} and {MAX_Z:,}."
         )
-    if prior.variance.shape != z.shape:
+    if prior is not None and prior.variance.shape != z.shape:
         raise InputError(f"The prior is for {len(prior.variance):,} variants, but there are {len(z):,}.")
-    if ties not in get_args(Ties):
-        raise InputError(f"Ties cannot be {ties!r}. Choose 'together' or 'split'.")
-    if not MIN_REPLICATES <= replicates <= MAX_REPLICATES:
-        raise InputError(f"Choose {MIN_REPLICATES} to {MAX_REPLICATES:,} replicates, not {replicates:,}.")
+    if ld is not None:
+        check_ld(ld, z)
 
 
-def _entry_order(log_abf: Floats, posterior: Floats, groups: Ints | None) -> tuple[Ints, Floats]:
-    """The order of entry, and the mass ahead of each variant. A group enters with its best member."""
-    rank = log_abf
-    if groups is not None:
-        best = np.full(groups.max() + 1, -np.inf)
-        np.maximum.at(best, groups, log_abf)
-        rank = best[groups]
-    order = np.lexsort((-log_abf, -rank))
-    ahead = np.append(0, np.cumsum(posterior[order])[:-1])
-    if groups is not None:
-        ahead = ahead[np.searchsorted(-rank[order], -rank[order])]
-    return order, ahead[np.argsort(order)]
-
-
-def _merge_groups(
-    z: Floats, log_abf: Floats, posterior: Floats, prior: Prior, groups: Ints
-) -> DistinctVariants:
-    ranked = np.argsort(-log_abf, kind="stable")
-    best = ranked[np.sort(np.unique(groups[ranked], return_index=True)[1])]
-    sizes = np.bincount(groups)[groups[best]]
-    return DistinctVariants(
-        variant=best,
-        sign=np.where(z[best] < 0, -1, 1).astype(np.float32),
-        size=sizes,
-        posterior=np.bincount(groups, posterior)[groups[best]].astype(float),
-        prior_variance=np.bincount(groups, prior.variance)[groups[best]] / sizes,
-    )
-
-
-def _notes(mu_hat: float, misfits: int, simulation: Simulation | None) -> tuple[str, ...]:
-    notes = []
-    if misfits:
-        notes.append(
-            f"The z-scores and LD disagree at {misfits:,} variant{'s' if misfits > 1 else ''}, given one "
-            "causal variant. There may be a second signal, LD from a different population, or variants in "
-            "another order or with flipped alleles. Neither claimed nor corrected coverage allows for that."
-        )
-    if mu_hat <= WEAK_SIGNAL:
-        notes.append(
-            f"The signal is weak (expected |z| of {mu_hat:.1f} at the causal variant). At {WEAK_SIGNAL} or "
-            "below, corrected coverage is no more accurate than claimed coverage."
-        )
-    if simulation is None:
-        notes.append("Without an LD matrix, coverage cannot be corrected.")
-    elif simulation.ld_gap > FACTOR_TOLERANCE:
-        notes.append(
-            "The LD matrix is not a valid correlation matrix, as happens when pairs are measured in "
-            f"different people. The simulation moved correlations by as much as {simulation.ld_gap:.2f}."
-        )
-    return tuple(notes)
+def _chosen_mu(mu: Mu, mu_hat: float, z: Floats) -> float:
+    if mu in ("estimate", "max"):
+        return mu_hat if mu == "estimate" else float(np.abs(z).max())
+    if isinstance(mu, str) or not 0 <= mu <= MAX_Z:
+        raise InputError(f"Mu cannot be {mu}. Choose 'estimate', 'max' or a number from 0 to {MAX_Z:,}.")
+    return float(mu)

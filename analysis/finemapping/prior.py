@@ -24,6 +24,16 @@ class Prior:
     description: str
 
 
+def bayes_factor_terms(variance: Floats) -> tuple[Floats, Floats]:
+    """The scale and offset that make Wakefield's log Bayes factor offset + (scale z)²."""
+    return np.sqrt(0.5 * variance / (1 + variance)), -0.5 * np.log1p(variance)
+
+
+def log_bayes_factors(z: Floats, variance: Floats) -> Floats:
+    scale, offset = bayes_factor_terms(variance)
+    return np.asarray(offset + np.square(scale * z))
+
+
 def choose_prior(
     variants: int,
     *,

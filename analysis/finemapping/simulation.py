@@ -5,28 +5,31 @@ threshold. Recording that mass for the causal variant of each simulated dataset 
 coverage at every threshold, with no sorting.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from analysis.arrays import Bools, Floats, Ints
 from analysis.finemapping.ld import factor_ld
+from analysis.finemapping.prior import bayes_factor_terms
+from analysis.finemapping.ranking import Groups, set_sizes
 from analysis.runtime.progress import report_progress
 
 SMALLEST_WEIGHT = 0.002
 CANDIDATES_PER_REPLICATE = 4
 BLOCK_DRAWS = 256
+MOST_REPLICATES, FEWEST_REPLICATES, FULLY_REPLICATED_VARIANTS = 20_000, 3_000, 700
 
 
 @dataclass(frozen=True)
-class DistinctVariants:
-    """A locus with each group in perfect LD merged into one entry, the most probable first."""
+class Cohort:
+    """One GWAS of a locus. Cohorts that are simulated together hold different people."""
 
-    variant: Ints  # the group's most probable member
-    sign: Floats  # of its z
-    size: Ints
-    posterior: Floats
+    z: Floats
     prior_variance: Floats
+    ld: Floats
+    mu: float
 
 
 @dataclass(frozen=True)
@@ -34,52 +37,115 @@ class Simulation:
     candidates: Ints  # the variants simulated as causal
     weights: Floats  # the posterior mass that each stands for
     mass_ahead: Floats  # of the causal variant, per dataset
-    causal_noise: Floats  # the causal variant's z minus mu, per dataset
+    causal_noise: Floats  # the causal variant's z minus mu, per cohort and dataset
     causal: Ints  # position in `candidates`, per dataset
+    set_sizes: Ints  # per dataset; empty unless they were asked for
     draws: int  # dataset i uses noise vector i % draws
     ld_gap: float  # how far the simulated correlations are from the given ones
 
 
+class MergedCohort:
+    """A cohort with an entry for each group in perfect LD, whose log ABF is offset + (scale z)²."""
+
+    def __init__(self, cohort: Cohort, groups: Groups) -> None:
+        self.mu, self._ld, self._variant = cohort.mu, cohort.ld, groups.variant
+        self._sign = np.where(cohort.z[groups.variant] < 0, -1, 1).astype(np.float32)
+        scale, offset = bayes_factor_terms(groups.total(cohort.prior_variance) / groups.size)
+        self.scale, self.offset = scale.astype(np.float32), offset.astype(np.float32)
+
+    def ld(self, rows: Ints, columns: Ints) -> Floats:
+        """LD between trait-increasing alleles, so that the draws do not depend on how alleles were coded."""
+        part = np.empty((len(rows), len(columns)), np.float32)
+        taken = self._variant[columns]
+        for start in range(0, len(rows), BLOCK_DRAWS):
+            block = slice(start, start + BLOCK_DRAWS)
+            part[block] = self._ld[self._variant[rows[block]]].take(taken, axis=1)
+        part *= self._sign[rows, None]
+        part *= self._sign[columns]
+        return part
+
+
+class Noise:
+    """Draws N(0, R) times `scale`, skipping the zeros of R's triangular factor, which are half the work."""
+
+    def __init__(self, ld: Floats, scale: Floats) -> None:
+        factor, self.gap = factor_ld(ld)
+        factor *= scale[:, None]
+        self._rank = factor.shape[1]
+        lengths = self._rank - (factor[:, ::-1] != 0).argmax(axis=1)
+        order = np.argsort(lengths, kind="stable")
+        step = max(128, len(order) // 8 + 1)
+        blocks = [order[start : start + step] for start in range(0, len(order), step)]
+        self._loadings = [factor[rows, : lengths[rows[-1]]].T for rows in blocks]
+        self._places = np.argsort(order)
+
+    def draw(self, count: int, generator: np.random.Generator) -> Floats:
+        normals = generator.standard_normal((count, self._rank), np.float32)
+        noise = np.hstack([normals[:, : len(block)] @ block for block in self._loadings])
+        return noise.take(self._places, axis=1)
+
+
 def simulate(
-    distinct: DistinctVariants, ld: Floats, mu: float, *, split_ties: bool, replicates: int, seed: int
+    cohorts: Sequence[Cohort],
+    groups: Groups,
+    posterior: Floats,
+    *,
+    split_ties: bool,
+    replicates: int | None,
+    sizes_at: float | None,
+    seed: int,
 ) -> Simulation:
-    """Simulate z ~ N(mu R[j], R) for candidates j, sharing `replicates` antithetic noise vectors."""
+    """Simulate z ~ N(mu R[j], R) in each cohort for candidates j, sharing antithetic noise vectors."""
     generator = np.random.default_rng(seed)
-    candidates, weights = _choose_candidates(distinct.posterior, generator)
-    draws = (replicates + 1) // 2
-    causal = np.repeat(np.arange(len(candidates), dtype=np.int16), _allot_datasets(weights, 2 * draws))
+    candidates, weights = choose_candidates(groups.total(posterior), generator)
+    merged = [MergedCohort(cohort, groups) for cohort in cohorts]
+    links = [cohort.ld(candidates, np.arange(len(groups.size))) for cohort in merged]
+    competing = [
+        can_compete(np.abs(r), candidates, c.scale, c.offset, c.mu)
+        for c, r in zip(merged, links, strict=True)
+    ]
+    kept = np.flatnonzero(np.any(competing, axis=0))
+    noises = [Noise(c.ld(kept, kept), c.scale[kept]) for c in merged]
+    signals = [r.take(kept, axis=1) * (c.mu * c.scale[kept]) for c, r in zip(merged, links, strict=True)]
+    offset, sizes = np.sum([c.offset[kept] for c in merged], axis=0), groups.size[kept]
 
-    # log ABF = offset + (scale z)²
-    scale = np.sqrt(0.5 * distinct.prior_variance / (1 + distinct.prior_variance)).astype(np.float32)
-    offset = (-0.5 * np.log1p(distinct.prior_variance)).astype(np.float32)
-    with_candidates = _oriented(ld, distinct, candidates, np.arange(len(scale)))
-    kept = np.flatnonzero(_can_compete(np.abs(with_candidates), candidates, scale, offset, mu))
-    factor, ld_gap = factor_ld(_oriented(ld, distinct, kept, kept))
-    order, loadings = _triangular_blocks(factor * scale[kept, None])
-    kept = kept[order]
-    signals = with_candidates.take(kept, axis=1) * (mu * scale[kept])
-    columns = (kept == candidates[:, None]).argmax(axis=1)
-    offset, sizes = offset[kept], distinct.size[kept].astype(np.float32)
-
-    ahead, own, causal_z = np.empty((3, len(causal)), np.float32)
+    draws = ((replicates or _affordable_replicates(len(kept))) + 1) // 2
+    causal = allot_datasets(weights, 2 * draws)
+    own_columns = np.searchsorted(kept, candidates)[causal]
+    ahead, own = np.empty((2, len(causal)), np.float32)
+    causal_z = np.empty((len(cohorts), len(causal)), np.float32)
+    simulated_sizes = np.empty(0 if sizes_at is None else len(causal), np.int16)
     for start in range(0, draws, BLOCK_DRAWS):
         report_progress("Simulating credible sets", start / draws)
-        normals = generator.standard_normal((min(BLOCK_DRAWS, draws - start), factor.shape[1]), np.float32)
-        noise = np.hstack([normals[:, : len(block)] @ block for block in loadings])
+        drawn = [noise.draw(min(BLOCK_DRAWS, draws - start), generator) for noise in noises]
         for turn, first in enumerate(range(start, len(causal), draws)):
-            datasets = slice(first, first + len(noise))
-            scaled_z = signals[causal[datasets]]
-            (np.subtract if turn % 2 else np.add)(scaled_z, noise[: len(scaled_z)], out=scaled_z)
-            own_columns = columns[causal[datasets]]
-            causal_z[datasets] = scaled_z[np.arange(len(scaled_z)), own_columns]
-            ahead[datasets], own[datasets] = _causal_masses(scaled_z, offset, sizes, own_columns)
+            datasets = slice(first, first + len(drawn[0]))
+            columns, log_abf = own_columns[datasets], offset
+            for signal, noise, own_z in zip(signals, drawn, causal_z, strict=True):
+                scaled_z = signal[causal[datasets]]
+                (np.subtract if turn % 2 else np.add)(scaled_z, noise[: len(columns)], out=scaled_z)
+                own_z[datasets] = scaled_z[np.arange(len(columns)), columns]
+                log_abf = np.add(np.square(scaled_z, out=scaled_z), log_abf, out=scaled_z)
+            if sizes_at is not None:
+                simulated_sizes[datasets] = set_sizes(log_abf.repeat(sizes, axis=1), sizes_at, split_ties)
+            ahead[datasets], own[datasets] = causal_masses(log_abf, sizes, columns)
     if split_ties:
-        ahead += own * generator.integers(distinct.size[candidates][causal])
-    causal_noise = causal_z / scale[candidates][causal] - mu
-    return Simulation(distinct.variant[candidates], weights, ahead, causal_noise, causal, draws, ld_gap)
+        ahead += own * generator.integers(groups.size[candidates][causal])
+    for cohort, own_z in zip(merged, causal_z, strict=True):
+        own_z[:] = own_z / cohort.scale[candidates][causal] - cohort.mu
+    gap = max(noise.gap for noise in noises)
+    return Simulation(
+        groups.variant[candidates], weights, ahead, causal_z, causal, simulated_sizes, draws, gap
+    )
 
 
-def _choose_candidates(posterior: Floats, generator: np.random.Generator) -> tuple[Ints, Floats]:
+def _affordable_replicates(competing: int) -> int:
+    """A noise vector's cost grows with the square of the variants, so large loci draw fewer."""
+    share = min(FULLY_REPLICATED_VARIANTS / competing, 1)
+    return max(round(MOST_REPLICATES * share), FEWEST_REPLICATES)
+
+
+def choose_candidates(posterior: Floats, generator: np.random.Generator) -> tuple[Ints, Floats]:
     """Every probable variant, and a systematic sample that stands for the improbable ones."""
     probable, rest = np.flatnonzero(posterior >= SMALLEST_WEIGHT), np.flatnonzero(posterior < SMALLEST_WEIGHT)
     rest_mass = posterior[rest].sum()
@@ -91,33 +157,14 @@ def _choose_candidates(posterior: Floats, generator: np.random.Generator) -> tup
     return np.append(probable, sampled), np.append(posterior[probable], np.full(picks, rest_mass / picks))
 
 
-def _allot_datasets(weights: Floats, replicates: int) -> Ints:
-    """Mostly by weight, which suits the mean; partly evenly, so that each has a coverage of its own."""
+def allot_datasets(weights: Floats, replicates: int) -> Ints:
+    """Each dataset's candidate: mostly by weight, which suits the mean; partly evenly, so each has some."""
     shares = 0.75 * weights + 0.25 / len(weights)
-    return np.asarray(np.ceil(np.minimum(shares * CANDIDATES_PER_REPLICATE, 1) * replicates), dtype=int)
+    counts = np.ceil(np.minimum(shares * CANDIDATES_PER_REPLICATE, 1) * replicates).astype(int)
+    return np.repeat(np.arange(len(weights), dtype=np.int16), counts)
 
 
-def _oriented(ld: Floats, distinct: DistinctVariants, rows: Ints, columns: Ints) -> Floats:
-    """LD between trait-increasing alleles, so that the draws do not depend on how alleles were coded."""
-    part = np.empty((len(rows), len(columns)), np.float32)
-    taken = distinct.variant[columns]
-    for start in range(0, len(rows), BLOCK_DRAWS):
-        block = slice(start, start + BLOCK_DRAWS)
-        part[block] = ld[distinct.variant[rows[block]]].take(taken, axis=1)
-    part *= distinct.sign[rows, None]
-    part *= distinct.sign[columns]
-    return part
-
-
-def _triangular_blocks(factor: Floats) -> tuple[Ints, list[Floats]]:
-    """An order of the factor's rows, and their transposed blocks without the zeros that are half the work."""
-    lengths = factor.shape[1] - (factor[:, ::-1] != 0).argmax(axis=1)
-    order = np.argsort(lengths, kind="stable")
-    blocks = np.array_split(order, min(8, len(order) // 128 + 1))
-    return order, [factor[rows, : lengths[rows[-1]]].T for rows in blocks]
-
-
-def _can_compete(abs_r: Floats, candidates: Ints, scale: Floats, offset: Floats, mu: float) -> Bools:
+def can_compete(abs_r: Floats, candidates: Ints, scale: Floats, offset: Floats, mu: float) -> Bools:
     """Variants that a five-SD fluke would bring within e⁻¹² of some candidate's Bayes factor."""
     own = scale[candidates, None]
     gap_sd = np.sqrt(np.maximum(own**2 + scale**2 - 2 * own * scale * abs_r, 0))
@@ -126,16 +173,15 @@ def _can_compete(abs_r: Floats, candidates: Ints, scale: Floats, offset: Floats,
     return np.asarray(((least_gap <= 0) | (least_log_ratio < 12)).any(axis=0))
 
 
-def _causal_masses(scaled_z: Floats, offset: Floats, sizes: Floats, causal: Ints) -> tuple[Floats, Floats]:
-    """Per dataset, the posterior mass ahead of the causal variant, and its own. Overwrites `scaled_z`."""
-    ratios = np.square(scaled_z, out=scaled_z)
-    ratios += offset
+def causal_masses(log_abf: Floats, sizes: Ints, causal: Ints) -> tuple[Floats, Floats]:
+    """Per dataset, the posterior mass ahead of the causal variant, and its own. Overwrites `log_abf`."""
+    ratios, counts = log_abf, sizes.astype(np.float32)
     ratios -= ratios[np.arange(len(ratios)), causal][:, None]
     # Clipping avoids overflow, and subnormal numbers, which are slow.
-    np.exp(np.clip(ratios, -60, 60, out=ratios), out=ratios)
-    total = ratios @ sizes
+    np.exp(ratios.clip(-60, 60, out=ratios), out=ratios)
+    total = ratios @ counts
     ratios *= ratios > 1
-    return ratios @ sizes / total, 1 / total
+    return ratios @ counts / total, 1 / total
 
 
 def coverage_by_candidate(simulation: Simulation, thresholds: Floats) -> Floats:
@@ -154,20 +200,19 @@ def standard_errors(simulation: Simulation, threshold: float, by_candidate: Floa
     variant's noise.
     """
     covered = simulation.mass_ahead <= np.float64(threshold)
-    residuals = _dataset_weights(simulation) * (covered - by_candidate[simulation.causal])
+    residuals = dataset_weights(simulation) * (covered - by_candidate[simulation.causal])
     by_draw = np.bincount(np.arange(len(residuals)) % simulation.draws, residuals)
     deviations = simulation.weights * (by_candidate - simulation.weights @ by_candidate)
     sampled = deviations[simulation.weights <= SMALLEST_WEIGHT]
-    return float(np.sqrt(by_draw @ by_draw + sampled @ sampled)), float(
-        abs(residuals @ simulation.causal_noise)
-    )
+    slopes = simulation.causal_noise @ residuals
+    return float(np.sqrt(by_draw @ by_draw + sampled @ sampled)), float(np.sqrt(slopes @ slopes))
 
 
 def threshold_for(simulation: Simulation, coverage: float) -> float:
     """The lowest threshold whose corrected coverage reaches `coverage`."""
-    weights = _dataset_weights(simulation)
+    weights = dataset_weights(simulation)
     return float(np.quantile(simulation.mass_ahead, coverage, weights=weights, method="inverted_cdf"))
 
 
-def _dataset_weights(simulation: Simulation) -> Floats:
+def dataset_weights(simulation: Simulation) -> Floats:
     return np.asarray((simulation.weights / np.bincount(simulation.causal))[simulation.causal])

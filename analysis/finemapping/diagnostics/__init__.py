@@ -1,0 +1,1 @@
+"""How well the correction works, measured by simulating association studies on haplotypes."""

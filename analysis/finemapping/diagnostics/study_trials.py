@@ -1,0 +1,60 @@
+"""The diagnostics on a study's haplotypes, a cached block at a time."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from analysis.finemapping.diagnostics.separability import simulate_separability
+from analysis.finemapping.diagnostics.trials import BLOCK_DATASETS, Design, Trials, run_block
+from analysis.finemapping.diagnostics.windows import Haplotypes, study_haplotypes
+from analysis.runtime.cache import cached
+from analysis.study.study import Study
+
+_AT_ONCE_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """A GWAS is simulated in `group`, and `other_group` gives the reference panel of another ancestry."""
+
+    study: Study
+    group: str | None
+    other_group: str | None
+    design: Design
+
+    def haplotypes(self) -> Haplotypes:
+        return study_haplotypes(self.study, self.group, self.other_group)
+
+    def trials(self, show: Callable[[Trials], None] = lambda _: None) -> Trials:
+        """`show` is given the trials so far whenever they have doubled, unless they come at once."""
+        haplotypes, design, blocks = self.haplotypes(), self.design, []
+        started, count = time.monotonic(), -(-design.datasets // BLOCK_DATASETS)
+        for block in range(count):
+            size = min(BLOCK_DATASETS, design.datasets - block * BLOCK_DATASETS)
+            key = ("coverage trials", self._key(), block, size)
+            blocks.append(cached(key, partial(run_block, haplotypes, design, block)))
+            if (
+                len(blocks).bit_count() == 1
+                and len(blocks) < count
+                and time.monotonic() > started + _AT_ONCE_SECONDS
+            ):
+                show(_joined(blocks))
+        return _joined(blocks)
+
+    def separability(self) -> pd.DataFrame:
+        return cached(
+            ("separability", self._key()), lambda: simulate_separability(self.haplotypes(), self.design)
+        )
+
+    def _key(self) -> tuple[object, ...]:
+        return self.study.key, self.group, self.other_group, replace(self.design, datasets=BLOCK_DATASETS)
+
+
+def _joined(blocks: list[Trials]) -> Trials:
+    return Trials(
+        pd.concat([block.datasets for block in blocks], ignore_index=True),
+        pd.concat([block.posteriors for block in blocks], ignore_index=True),
+    )
