@@ -14,6 +14,9 @@ _COMPANIONS = {
     ".l2.m .l2.m_5_50": "variant counts of an LD score file",
     "ind2pop ind2pop.txt": "labels for the rows of a .Q file",
     "evaluation_sample_sets.csv": "samples of the PGS Catalog's performance metrics",
+    ".het .ibc .hwe .hardy .imiss .lmiss .smiss .vmiss .frq .afreq .sexcheck .genome .kin0 .prune.in"
+    " .prune.out .clumped .clumps .mismatch": "quality-control output of PLINK or PRSice",
+    "pve.txt": "flashpca's shares of variance",
     ".log .nosex": "log of another tool",
     ".md5 .sha256 md5sum.txt": "checksums of other files",
     "-meta.yaml .tbl.info": "description of a summary statistics file",

@@ -6,9 +6,11 @@ from pathlib import Path
 from analysis.genome import UNPLACED, chromosome_code
 from analysis.readers.source import plain_name
 
-_NUMBER = r"(0?[1-9]|1\d|2[0-3]|X)(?![\dA-Za-z])"
+_NUMBER = r"(0?[1-9]|1\d|2[0-6]|XY|X|Y|MT?)(?![\dA-Za-z])"
 _MARKED = re.compile(rf"[._-]?(?:chromosome|chrom|chr)[._-]?{_NUMBER}", re.IGNORECASE)
-_BARE = re.compile(rf"(?:^|[._-]){_NUMBER}")
+_BARE = re.compile(rf"(?:^|[._-])c?{_NUMBER}")
+_CHUNK = re.compile(r"[._-](?:part|chunk|block)[._-]?\d+(?![\dA-Za-z])", re.IGNORECASE)
+_PC_WORDS = re.compile(r"eigenval(ue)?s?|eigenvec(tor)?s?|(?<![a-z])pcs(?![a-z])")
 _EXTENSIONS = re.compile(
     r"(\.(txt|tsv|csv|tab|tbl|xlsx|out|h|vcf|bcf|bed|pgen|sumstats|stats|regenie|glm|linear|logistic|hybrid|firth"
     r"|q?assoc|fastgwa|eigenvec|eigenval|evec|eval|pcs|mds|sscore|profile|z|zscores?|ld|gwas|snp|q|l2|ldscore"
@@ -22,9 +24,23 @@ def stem(path: Path) -> str:
     return _EXTENSIONS.sub("", plain_name(path)) or plain_name(path)
 
 
+def pairing_stem(path: Path) -> str:
+    """The same for `locus.z` and `locus.ld`, and for flashpca's `pcs.txt` and `eigenvalues.txt`."""
+    return _PC_WORDS.sub("", stem(path).lower()).strip("._-")
+
+
+def last_number_in_name(path: Path) -> int:
+    """The chromosome that `scores.7.sscore` would hold, if its number is one; or `UNPLACED`."""
+    return next((chromosome_code(number) for number in reversed(_BARE.findall(path.name))), UNPLACED)
+
+
+def without_chunk(name: str) -> str:
+    return _CHUNK.sub("", name)
+
+
 def chromosome_in_name(path: Path) -> int:
-    """The chromosome in a name such as `gwas_chr7.txt`, or `UNPLACED`."""
-    match = _MARKED.search(path.name)
+    """The chromosome in a name such as `gwas_chr7.txt` or `chr7/gwas.txt`, or `UNPLACED`."""
+    match = _MARKED.search(path.name) or _MARKED.fullmatch(path.parent.name)
     return chromosome_code(match[1]) if match else UNPLACED
 
 

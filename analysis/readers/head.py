@@ -17,6 +17,8 @@ from analysis.readers.text import MAX_LINE_BYTES, read_lines
 SPACES = " "
 """The separator that stands for any run of spaces and tabs."""
 
+MAX_CELL_LINES = 6
+_OPENS_A_CELL = re.compile(r'(^|[\t,;])"[^"]*$')
 _SAMPLE_LINES = 60
 _SAMPLE_BYTES = 1 << 20
 _MAX_PREAMBLE_LINES = 1_000_000
@@ -117,7 +119,10 @@ def read_head(path: Path, known_names: Collection[str] = ()) -> Head:
     )
     preamble = tuple(line for number, line in lines.items() if number <= skip and number != header_at)
     sample = tuple(row for row in sample if trimmed(row) != header)
-    return Head(path, preamble, separator, _names(header, width, sample), sample, skip, header, row_width)
+    is_one_short = bool(header) and len(rows[header_at]) == width - 1
+    labels = ("", *header) if is_one_short and _has_row_names(header, sample, known_names) else header
+    names = _names([*labels, *[""] * (width - len(labels))])
+    return Head(path, preamble, separator, names, sample, skip, header, row_width)
 
 
 def _is_comment(line: str) -> bool:
@@ -126,12 +131,24 @@ def _is_comment(line: str) -> bool:
 
 
 def _first_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """A quoted cell with line breaks makes one line, under the number of its last."""
     count = size = 0
+    opened: list[str] = []
     with closing(read_lines(path, _FIRST_READ_BYTES)) as blocks:
         for block in blocks:
             for number, line in enumerate(block.decode(path).split("\n")[:-1], block.first):
                 if number > _MAX_PREAMBLE_LINES:
                     raise FileError(path, f"no table starts in the first {_MAX_PREAMBLE_LINES:,} lines.")
+                if opened or (
+                    '"' in line
+                    and line.count('"') % 2
+                    and not _is_comment(line)
+                    and _OPENS_A_CELL.search(line)
+                ):
+                    opened.append(line)
+                    if "".join(opened).count('"') % 2 and len(opened) < MAX_CELL_LINES:
+                        continue
+                    line, opened = " ".join(opened), []
                 if not line.strip(" \t,;"):
                     continue
                 yield number, line
@@ -173,7 +190,9 @@ def _separator(body: Sequence[str], lines: dict[int, str], known_names: Collecti
 
 
 def _known(row: Row, known_names: Collection[str]) -> int:
-    return sum(normalise(cell) in known_names for cell in row[:60] if not cell[:1].isdigit())
+    return sum(
+        name in known_names for name in {normalise(cell) for cell in row[:60] if not cell[:1].isdigit()}
+    )
 
 
 def _is_row(row: Row, width: int) -> bool:
@@ -188,7 +207,11 @@ def _header_line(rows: dict[int, Row], width: int, known_names: Collection[str])
     wide_enough = {number: row for number, row in top.items() if len(row) >= width - 1 and trimmed(row)}
     scores = {number: _known(row, known_names) for number, row in wide_enough.items()}
     best = max(scores, key=lambda number: scores[number], default=0)
-    if best and scores[best] >= (2 if any(map(looks_numeric, rows[best][:60])) else 1):
+    # PRSice names columns after thresholds; otherwise one known name beside numbers is somebody's ID.
+    is_doubtful = (
+        best and any(map(looks_numeric, rows[best][:60])) and normalise(rows[best][0]) not in ("iid", "eid")
+    )
+    if best and scores[best] >= (2 if is_doubtful else 1):
         return best
     full = [(number, row) for number, row in top.items() if _is_row(row, width)]
     if len(full) > 1 and not any(map(looks_numeric, full[0][1])) and any(map(looks_numeric, full[1][1])):
@@ -196,13 +219,20 @@ def _header_line(rows: dict[int, Row], width: int, known_names: Collection[str])
     return 0
 
 
-def _names(header: Row, width: int, rows: Sequence[Row]) -> Row:
-    has_row_names = len(header) == width - 1 and bool(rows) and all(row[-1] for row in rows)
-    cells = ["", *header] if header and has_row_names else [*header, *[""] * (width - len(header))]
+def _has_row_names(header: Row, rows: Sequence[Row], known_names: Collection[str]) -> bool:
+    """Whether a header one name short lacks its first name, as R writes it, rather than its last."""
+    if not rows or not all(row[-1] for row in rows):
+        return False
+    is_count = all(row[0].isdigit() and int(row[0]) < 10**5 for row in rows)
+    starts_with_id = normalise(header[0]) in known_names and not re.search(r"\d$", header[0])
+    return is_count or all(row[0] == row[1] for row in rows) or not starts_with_id
+
+
+def _names(cells: Sequence[str]) -> Row:
     seen: Counter[str] = Counter()
     names = []
     for number, cell in enumerate(cells, 1):
-        name = cell.lstrip("# ") or f"column {number}"
+        name = " ".join(cell.lstrip("# ").split()) or f"column {number}"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} [{seen[name]}]")
     return tuple(names)

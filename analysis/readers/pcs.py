@@ -9,11 +9,23 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.arrays import Floats
-from analysis.errors import FileError
+from analysis.errors import ColumnError, FileError
+from analysis.readers import people
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.numbers import parse_numbers
-from analysis.readers.people import PeopleTable, by_person, id_columns, one_row_each, read_people, require_id
+from analysis.readers.people import (
+    PC_NAME,
+    SCORE_NAME,
+    PeopleTable,
+    by_person,
+    headerless_ids,
+    id_columns,
+    one_row_each,
+    read_people,
+    require_id,
+    without_stray_minus_nines,
+)
 from analysis.readers.samples import SampleTable, describe_people
 from analysis.readers.source import Account, Choices, Kind, Source, Tally, plain_name
 from analysis.readers.table import chromosome_codes, read_frame
@@ -24,8 +36,7 @@ LOADING_NAMES: Names = {
     "pos": "pos bp position",
     "effect_allele": "a1 refallele effect_allele",
 }
-# flashpca's eigenvectors are U1, U2...; PLINK's projections end in _AVG or _SUM; its MDS axes are C1...
-_AXIS = re.compile(r"(pc|u|ev|principalcomponent)0*(\d+)(avg|sum)?")
+NAMES: Names = {**people.NAMES, **{f"PC{number}": f"pc{number}" for number in range(1, 21)}}
 _MDS_AXIS = re.compile(r"(c)(\d+)()")
 _LOADING_AXIS = re.compile(r"(pc|v)(\d+)()")
 _BOOKKEEPING = {"sol", "allelect", "nmissallelect", "denom", "namedalleledosagesum"}
@@ -68,6 +79,7 @@ def _axes(head: Head, pattern: re.Pattern[str]) -> dict[str, str]:
     """The column for each of PC1, PC2..., as far as they run without a gap. The first of a number wins."""
     matches = [(pattern.fullmatch(normalise(name)), name) for name in head.names[:1000]]
     found = {int(match[2]): name for match, name in reversed(matches) if match}
+    found = {number + 1: name for number, name in found.items()} if 0 in found else found
     count = next(number for number in range(len(found) + 1) if number + 1 not in found)
     return {f"PC{number}": found[number] for number in range(1, count + 1)}
 
@@ -77,12 +89,18 @@ def _has_suffix(head: Head, *words: str) -> bool:
 
 
 def recognise(head: Head, choices: Choices) -> list[Source]:
-    if not head.header:
+    if not head.header and not choices.columns:
         return _recognise_headerless(head, choices)
     is_mds = "sol" in map(normalise, head.names)
-    axes = _axes(head, _MDS_AXIS if is_mds else _AXIS)
-    if len(axes) < 2:
+    axes = _axes(head, _MDS_AXIS if is_mds else PC_NAME)
+    axes |= find_columns(
+        head, {role: "" for role in choices.columns if role.startswith("PC")}, choices.columns
+    )
+    if not {"PC1", "PC2"} <= axes.keys():
+        if choices.kind:
+            raise ColumnError(head.path, "PC1", "no columns are named PC1 and PC2.")
         return []
+    axes = dict(sorted(axes.items(), key=lambda axis: int(axis[0][2:])))
     ids = id_columns(head, choices.columns)
     require_id(head, ids)
     first, present = normalise(axes["PC1"]), set(map(normalise, head.names))
@@ -104,7 +122,8 @@ def _recognise_headerless(head: Head, choices: Choices) -> list[Source]:
     if is_smartpca:
         ids, numbers = {"sample": head.names[0]}, head.names[1:-1]
     else:
-        ids, numbers = {"family": head.names[0], "sample": head.names[1]}, head.names[2:]
+        ids = headerless_ids(head)
+        numbers = head.names[len(ids) :]
     columns = ids | {f"PC{number}": name for number, name in enumerate(numbers, 1)}
     return [Source(head.path, Kind.PCS, "smartpca" if is_smartpca else "PLINK eigenvec", head, columns)]
 
@@ -118,18 +137,22 @@ def read(sources: Sequence[Source]) -> Components:
         for name in head.names
         if name not in {*axes, source.columns["sample"], source.columns.get("family")}
         and normalise(name) not in _BOOKKEEPING
-        and not _AXIS.fullmatch(normalise(name))
+        and not PC_NAME.fullmatch(normalise(name))
+        and not (SCORE_NAME.fullmatch(name) and head.is_numeric(name))
     ]
     ids, values = read_people(source, tally, numbers=list(axes), text=others)
     if source.format == "smartpca":
         values = values.rename(columns={head.names[-1]: "population"})
         if ids["sample"].str.contains(":").all():
             ids[["family", "sample"]] = ids["sample"].str.split(":", n=1, expand=True)
-    complete = (values[list(axes)].abs() < np.inf).all(axis=1)
-    tally.drop("a component is missing", (~complete).sum())
-    ids, values = one_row_each(source, ids[complete], values[complete], tally)
+    ids, values = one_row_each(source, ids, values, tally)
     labels = describe_people(source, ids, values.drop(columns=list(axes)), tally) if others else None
-    frame, families = by_person(ids, values[list(axes)].rename(columns=axes))
+    coordinates = without_stray_minus_nines(values[list(axes)], tally).rename(columns=axes)
+    complete = (coordinates.abs() < np.inf).all(axis=1)
+    tally.drop("a component is missing", (~complete).sum())
+    if not complete.any():
+        raise FileError(source.path, "nobody has every component. Remove the columns that are empty.")
+    frame, families = by_person(ids[complete], coordinates[complete])
     return Components(tally.account(len(frame)), frame, families, _smartpca_eigenvalues(head), labels)
 
 

@@ -1,5 +1,6 @@
 """What all tables with a row per person share: IDs read as text, and repeats accounted for."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -7,7 +8,8 @@ import pandas as pd
 
 from analysis.errors import ColumnError, FileError
 from analysis.readers.head import Head
-from analysis.readers.names import Names, find_columns
+from analysis.readers.names import Names, find_columns, normalise
+from analysis.readers.numbers import looks_numeric
 from analysis.readers.source import Account, Source, Tally
 from analysis.readers.table import read_frame
 
@@ -18,6 +20,10 @@ NAMES: Names = {
     "family": "fid family family_id id_1",
     "sampleset": "sampleset",
 }
+PLINK_MISSING = -9
+# flashpca's eigenvectors are U1, U2...; PLINK's projections end in _AVG; UK Biobank's PCs are field 22009.
+PC_NAME = re.compile(r"(pc|u|ev|principalcomponent|[fp]?22009[0a])(\d+)(avg|sum)?")
+SCORE_NAME = re.compile(r"(?:.*[\W_])?(?:prs|pgs|grs)(?:[\W_\d].*)?|score\d*|pt_[\d.e-]+", re.IGNORECASE)
 REFERENCE_PREFIX = "reference:"
 """Starts the ID of a reference panel's member, who may also be in the study under the same name."""
 
@@ -35,7 +41,32 @@ class PeopleTable:
 
 
 def id_columns(head: Head, chosen: Mapping[str, str]) -> dict[str, str]:
-    return find_columns(head, NAMES, chosen, strict=["sample"])
+    """R and pandas leave the column of row names unnamed."""
+    found = find_columns(head, NAMES, chosen, strict=["sample"])
+    is_unnamed = bool(head.header) and head.names[0] == "column 1" and not head.is_numeric(head.names[0])
+    return {"sample": head.names[0]} | found if is_unnamed else found
+
+
+def headerless_ids(head: Head) -> dict[str, str]:
+    """FID and IID, as PLINK writes them, unless the second column holds measurements."""
+    if any(looks_numeric(cell) and not cell.isdigit() for cell in head.cells(head.names[1])):
+        return {"sample": head.names[0]}
+    return {"family": head.names[0], "sample": head.names[1]}
+
+
+def without_stray_minus_nines(values: pd.DataFrame, tally: Tally) -> pd.DataFrame:
+    """In PCs and scores, -9 is PLINK's code for missing if no other value comes near it."""
+    distance = (values - PLINK_MISSING).abs()
+    coded = (distance == 0) & ~((distance > 0) & (distance <= 1)).any()
+    if coded.any(axis=None):
+        tally.note(f"-9 was read as missing ({coded.any(axis=1).sum():,} people).")
+    return values.mask(coded)
+
+
+def lists_variants(head: Head, ids: Mapping[str, str]) -> bool:
+    """Beside a chromosome, a column called just ID names variants."""
+    has_chromosome = bool({"chrom", "chr", "chromosome"} & set(map(normalise, head.names[:100])))
+    return has_chromosome and normalise(ids.get("sample", "id")) == "id"
 
 
 def require_id(head: Head, columns: Mapping[str, str]) -> None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from analysis.errors import FileError
 from analysis.genome import X, chromosomes
-from analysis.readers.filenames import chromosome_in_name
+from analysis.readers.filenames import chromosome_in_name, last_number_in_name
 from analysis.readers.head import Head, read_head
 from analysis.readers.numbers import parse_numbers
 from analysis.readers.people import PeopleTable, by_person, id_columns, one_row_each, read_people
@@ -78,7 +78,7 @@ def _weighted_by_length(
 ) -> pd.DataFrame:
     """RFMix calls its proportions global, but writes them for one chromosome at a time."""
     lengths = chromosomes("GRCh38")
-    codes = [chromosome_in_name(source.path) for source in sources]
+    codes = [chromosome_in_name(source.path) or last_number_in_name(source.path) for source in sources]
     weights = np.repeat(
         [lengths[code].length if code in lengths and code != X else 0 for code in codes],
         [len(ids) for ids, _ in tables],

@@ -1,7 +1,8 @@
 """Every kind of file, in the order in which they are tried. A new kind is one entry here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 
 from analysis.errors import FileError
@@ -64,7 +65,7 @@ READERS: dict[Kind, Reader] = {
     Kind.LD_SCORES: Reader("LD scores", ld_scores.recognise, ld_scores.read, ld_scores.NAMES),
     Kind.LOADINGS: Reader("PC loadings", pcs.recognise_loadings, pcs.read_loadings, pcs.LOADING_NAMES),
     Kind.EIGENVALUES: Reader("Eigenvalues", pcs.recognise_eigenvalues, pcs.read_eigenvalues),
-    Kind.PCS: Reader("Principal components", pcs.recognise, pcs.read, people.NAMES),
+    Kind.PCS: Reader("Principal components", pcs.recognise, pcs.read, pcs.NAMES),
     Kind.PROPORTIONS: Reader("Ancestry proportions", proportions.recognise, proportions.read, people.NAMES),
     Kind.LD: Reader("LD matrix", ld_matrices.recognise, ld_matrices.read, ld_matrices.NAMES),
     Kind.SCORES: Reader("Polygenic scores", scores.recognise, scores.read, scores.NAMES),
@@ -93,9 +94,13 @@ def recognise(path: Path, choices: Choices | None = None) -> list[Source]:
         raise FileError(
             path, f"{problem} Is the file cut short, or is there a space in a name?", head.skip + 1
         )
+    _check_roles(path, choices, READERS.values())
     for kind, reader in READERS.items():
         if choices.kind in (None, kind) and (sources := reader.recognise(head, choices)):
-            return sources
+            _check_roles(path, choices, [reader])
+            # A phenotype table can hold both PCs and scores.
+            also_scores = kind is Kind.PCS and sources[0].format == "table" and not choices.kind
+            return sources + (scores.recognise(head, choices) if also_scores else [])
     if not choices.kind and (source := companions.recognise_unsupported(head)):
         return [source]
     found = f"Its columns are {', '.join(head.names[:8])}" if head.header else "It has no header"
@@ -103,3 +108,14 @@ def recognise(path: Path, choices: Choices | None = None) -> list[Source]:
     raise FileError(
         path, f"this is not {wanted}. {found}. Say what it holds on the Data page, or in study.toml."
     )
+
+
+def _check_roles(path: Path, choices: Choices, readers: Iterable[Reader]) -> None:
+    roles = [role for reader in readers for role in reader.names]
+    for role in choices.columns.keys() - roles:
+        hint = (
+            f"Did you mean {close[0]}?"
+            if (close := get_close_matches(role, roles))
+            else "The Data page lists them."
+        )
+        raise FileError(path, f"“{role}” in study.toml is not a role of this file's columns. {hint}")

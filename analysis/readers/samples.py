@@ -13,12 +13,20 @@ from analysis.readers import people
 from analysis.readers.head import Head
 from analysis.readers.names import Names, normalise
 from analysis.readers.numbers import looks_numeric, not_a_number, parse_numbers
-from analysis.readers.people import PeopleTable, by_person, id_columns, one_row_each, read_people, require_id
+from analysis.readers.people import (
+    PLINK_MISSING,
+    PeopleTable,
+    by_person,
+    headerless_ids,
+    id_columns,
+    one_row_each,
+    read_people,
+    require_id,
+)
 from analysis.readers.source import Choices, Kind, Source, Tally, plain_name
 
 NAMES: Names = people.NAMES
 MAX_COLUMNS = 5_000
-PLINK_MISSING = -9
 PARENT_COLUMNS = ("pat", "mat", "father", "mother", "paternalid", "maternalid")
 SEX_COLUMNS = ("sex", "gender")
 
@@ -59,16 +67,15 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
         elif name.endswith(_PLINK_SUFFIXES) or (
             len(head.names) > 2 and all(r[0] in ("0", r[1]) for r in head.rows)
         ):
-            head, layout = head.named(_FAM_COLUMNS[:2]), "PLINK, no header"
+            head, layout = head.named(_FAM_COLUMNS[2 - len(headerless_ids(head)) : 2]), "PLINK, no header"
         elif len(head.names) == 2 and _looks_like_labels(head):
             head, layout = head.named(("sample", "label")), "labels"
         elif not choices.kind:
             return []
     columns = id_columns(head, choices.columns)
-    is_about_variants = {"chrom", "chr"} & set(map(normalise, head.names)) and normalise(
-        columns.get("sample", "id")
-    ) == "id"
-    if not choices.kind and (is_about_variants or not ("sample" in columns or _has_unique_column(head))):
+    if not choices.kind and (
+        people.lists_variants(head, columns) or not ("sample" in columns or _has_unique_column(head))
+    ):
         return []
     require_id(head, columns)
     return [
@@ -102,6 +109,8 @@ def describe_people(source: Source, ids: pd.DataFrame, cells: pd.DataFrame, tall
     faults = {}
     for name in cells.columns:
         text, key = cells[name], normalise(name)
+        if source.format == "PLINK psam":
+            text = text.mask(text == "NONE")
         values, is_text = parse_numbers(pa.array(text).cast(pa.string()), source.layout.mark)
         if key in PARENT_COLUMNS:
             columns[name] = text.mask(text == "0")

@@ -10,8 +10,17 @@ from analysis.errors import ColumnError, FileError
 from analysis.readers import people
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
-from analysis.readers.numbers import looks_numeric
-from analysis.readers.people import PeopleTable, by_person, id_columns, one_row_each, read_people, require_id
+from analysis.readers.people import (
+    PC_NAME,
+    SCORE_NAME,
+    PeopleTable,
+    by_person,
+    id_columns,
+    one_row_each,
+    read_people,
+    require_id,
+    without_stray_minus_nines,
+)
 from analysis.readers.samples import SampleTable, describe_people
 from analysis.readers.source import Choices, Kind, Source, Tally, plain_name
 
@@ -32,8 +41,8 @@ _NOT_SCORES = {
     "avg",
 }
 _PLINK2 = re.compile(r"(.+)_(sum|avg)", re.IGNORECASE)
-_NAMED_AS_SCORE = re.compile(r"(?:.*[\W_])?(?:prs|pgs|grs)(?:[\W_\d].*)?|score\d*|pt_[\d.e-]+", re.IGNORECASE)
 _ADJUSTED = ("zmostsimilarpop", "znorm1", "znorm2")
+_THRESHOLD = re.compile(r"1|0\.\d+|\d(\.\d+)?e-\d+")
 _PREFIX = "score:"
 
 
@@ -49,7 +58,7 @@ class Scores(PeopleTable):
 
 def recognise(head: Head, choices: Choices) -> list[Source]:
     ids = id_columns(head, choices.columns)
-    if "sample" not in ids and not choices.kind:
+    if not choices.kind and ("sample" not in ids or people.lists_variants(head, ids)):
         return []
     require_id(head, ids)
     found = find_columns(head, NAMES, choices.columns)
@@ -86,7 +95,7 @@ def _score_columns(head: Head, choices: Choices, found: dict[str, str]) -> tuple
         return "PLINK 2 sscore", {m[1]: m[0] for m in sorted(plink2, key=lambda m: m[2].lower() == "sum")}
     if "cnt2" in present and "score" in found:
         return "PLINK 1.9 profile", {"SCORE": found["score"]}
-    named = [name for name in numeric if _NAMED_AS_SCORE.fullmatch(name) or looks_numeric(name)]
+    named = [name for name in numeric if SCORE_NAME.fullmatch(name) or _THRESHOLD.fullmatch(name)]
     is_prsice = "inregression" in present or re.search(r"\.(best|all[._]score)$", file_name)
     return "PRSice" if is_prsice else "table", {name: name for name in named or numeric * bool(choices.kind)}
 
@@ -128,6 +137,7 @@ def _read_one(source: Source, *, as_sums: bool) -> Scores:
         for name in head.names
         if name not in columns.values()
         and normalise(name) not in _NOT_SCORES
+        and not PC_NAME.fullmatch(normalise(name))
         and not (source.format == "PLINK 2 sscore" and _PLINK2.fullmatch(name))
     ]
     ids, values = read_people(source, tally, numbers=[*scores, *counts], text=others)
@@ -145,7 +155,9 @@ def _read_one(source: Source, *, as_sums: bool) -> Scores:
                 f"column {name} is an average, and averages cannot be added across chromosomes. Write sums.",
             )
     labels = describe_people(source, ids, values[others], tally) if others else None
-    frame, families = by_person(ids, values[list(scores)].rename(columns=scores))
+    frame, families = by_person(
+        ids, without_stray_minus_nines(values[list(scores)], tally).rename(columns=scores)
+    )
     return Scores(tally.account(len(frame)), frame, families, labels)
 
 

@@ -13,7 +13,7 @@ MAX_CELLS = 50_000_000
 
 
 def first_sheet_as_text(path: Path) -> bytes:
-    """The first sheet that holds anything, with its rows numbered as in Excel."""
+    """The first visible sheet that holds anything, with its rows numbered as in Excel."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     too_large = FileError(path, "the workbook is too large. Save the sheet as CSV.")
@@ -23,7 +23,7 @@ def first_sheet_as_text(path: Path) -> bytes:
                 raise too_large
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = (
-                workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names
+                workbook.get_sheet_by_name(name, load_merged_cells=False) for name in visible_sheets(path)
             )
             sheet = next((sheet for sheet in sheets if sheet.height), None)
     except (zipfile.BadZipFile, CalamineError) as error:
@@ -37,6 +37,13 @@ def first_sheet_as_text(path: Path) -> bytes:
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(map(_as_typed, row) for row in sheet.to_python())
     return text.getvalue().encode()
+
+
+def visible_sheets(path: Path) -> list[str]:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+    with CalamineWorkbook.from_path(path) as workbook:
+        return [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
 
 
 def _as_typed(cell: object) -> object:

@@ -25,6 +25,7 @@ from analysis.genome import UNPLACED, chromosome_code
 from analysis.readers.head import SPACES, Head, trimmed
 from analysis.readers.numbers import MISSING, DecimalMark, not_a_number, parse_numbers
 from analysis.readers.source import Tally
+from analysis.readers.spreadsheet import SPREADSHEET_SUFFIXES, visible_sheets
 from analysis.readers.text import BLOCK_BYTES, CUT_SHORT, Lines, read_lines
 
 T = TypeVar("T")
@@ -105,6 +106,8 @@ def map_blocks(
             yield finish(running.popleft().result())
     if not rows:
         raise FileError(head.path, NO_ROWS)
+    if head.path.suffix.lower() in SPREADSHEET_SUFFIXES and len(sheets := visible_sheets(head.path)) > 1:
+        tally.note(f"Only the first of these sheets that holds anything was read: {', '.join(sheets)}.")
 
 
 def read_frame(
@@ -202,6 +205,9 @@ def _sound_rows(head: Head, lines: Lines, tally: Tally) -> tuple[list[list[str]]
     try:
         for row in reader:
             number, next_line = next_line, lines.first + reader.line_num
+            if next_line - number > 1 and _swallows_rows(row, head):
+                next_line = number
+                raise csv.Error
             cells = trimmed(tuple(map(str.strip, row)))
             if not cells:
                 continue
@@ -221,6 +227,11 @@ def _sound_rows(head: Head, lines: Lines, tally: Tally) -> tuple[list[list[str]]
     if ragged:
         _account_for_ragged(head, lines, ragged, tally)
     return rows, numbers
+
+
+def _swallows_rows(row: list[str], head: Head) -> bool:
+    """Two stray quotation marks turn all the rows between them into one cell."""
+    return any("\n" in cell and cell.count(head.separator) >= len(head.names) - 1 for cell in row)
 
 
 def _account_for_ragged(head: Head, lines: Lines, ragged: list[tuple[int, int]], tally: Tally) -> None:

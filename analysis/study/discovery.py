@@ -36,7 +36,7 @@ class Found:
 
     @property
     def name(self) -> str:
-        return self.entry.path
+        return self.entry.patterns[0]
 
 
 def list_files(paths: Sequence[Path]) -> Listing:
@@ -57,7 +57,7 @@ def list_files(paths: Sequence[Path]) -> Listing:
         if manifests
         else Path(os.path.commonpath([p if p.is_dir() else p.parent for p in places]))
     )
-    listed = [_listed(root, entry.path) for entry in manifest.file]
+    listed = [_listed(root, pattern) for entry in manifest.file for pattern in entry.patterns]
     walked = (file for place in places for file in _walk(place))
     files = {_name(file, root): file for file in islice(walked, MAX_FILES + 1)}
     if len(files) > MAX_FILES:

@@ -73,6 +73,9 @@ def inspect_input(study: Study, item: Input) -> Inspection:
             return _failure(item.label, item.files, error)
         # One ancestry of a Tractor file can be empty while the file is sound.
         account, facts = replace(error.account, notes=(str(error),)), {"variants": 0}
+    if item.absent:
+        gaps = f"There is no file for chromosome {', '.join(map(str, item.absent))}."
+        account = replace(account, notes=(*account.notes, gaps))
     build = item.entry.build or account.build or (study.build if item.kind in _HAS_POSITIONS else None)
     return Inspection(
         item.label, item.files, item.kind, item.format, build, dict(item.sources[0].columns), account, facts

@@ -1,8 +1,10 @@
 """`study.toml`: what cannot be seen in a study's files."""
 
+import glob
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -25,9 +27,9 @@ class _Strict(BaseModel):
 
 
 class FileEntry(_Strict):
-    """Settings for the files that `path` matches. It is relative to `study.toml`, and may hold `*`."""
+    """Settings for the files that `path` matches: a pattern or a list of them, relative to `study.toml`."""
 
-    path: str = Field(min_length=1)
+    path: str | tuple[str, ...] = Field(min_length=1)
     label: str | None = None
     kind: Kind | None = None
     cohort: str | None = None
@@ -37,6 +39,10 @@ class FileEntry(_Strict):
     cases: PositiveInt | None = None
     controls: PositiveInt | None = None
     columns: dict[str, str] = {}
+
+    @property
+    def patterns(self) -> tuple[str, ...]:
+        return (self.path,) if isinstance(self.path, str) else self.path
 
     @property
     def choices(self) -> Choices:
@@ -65,19 +71,33 @@ class Manifest(_Strict):
         """All that is said of a file; later entries win."""
         entry = FileEntry(path=name)
         for other in self.file:
-            if matches(name, [other.path]):
+            if matches(name, other.patterns):
                 entry = entry.overridden_by(other)
         return entry
 
     def rank(self, name: str) -> int:
         """Listed files come first, in the order of the list."""
-        return next((i for i, entry in enumerate(self.file) if matches(name, [entry.path])), len(self.file))
+        return next((i for i, entry in enumerate(self.file) if matches(name, entry.patterns)), len(self.file))
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     """A pattern matches a file, or a folder that holds it."""
     cleaned = (pattern.replace("\\", "/").removeprefix("./").rstrip("/") for pattern in patterns)
     return any(name == p or fnmatchcase(name, p) or fnmatchcase(name, f"{p}/*") for p in cleaned)
+
+
+def path_for(names: Sequence[str], among: Iterable[str]) -> str | tuple[str, ...]:
+    """A `FileEntry.path` that matches these names and no other."""
+    start = _shared_start(names)
+    end = _shared_start([name[len(start) :][::-1] for name in names])[::-1]
+    pattern = glob.escape(start) + "*" * (len(names) > 1) + glob.escape(end)
+    is_exact = len(names) == 1 or {name for name in among if matches(name, [pattern])} == set(names)
+    return pattern if is_exact else tuple(map(glob.escape, names))
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    same = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    return "".join(letters[0] for letters in same)
 
 
 def read_manifest(path: Path) -> Manifest:

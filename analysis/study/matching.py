@@ -64,6 +64,11 @@ def match_people(study: Study) -> PeopleMatching | None:
                 f"{item.label} has IDs such as “{near[0]}” where {basis.label} has “{near[1]}”. IDs must be "
                 "written the same way to match."
             )
+    if people.by_family:
+        notes.append(
+            f"{len(people.by_family):,} IIDs occur in more than one family, so those people are matched on "
+            "FID and IID together."
+        )
     seen = pd.Index([], dtype="str").append([ids.unique() for _, _, ids in files]).value_counts()
     return PeopleMatching(
         pd.DataFrame(rows), basis.label, tuple(notes), len(seen), int((seen == len(files)).sum())

@@ -43,14 +43,14 @@ class People:
     Attributes
     ----------
     by_family
-        Some file repeats an IID across families, so people are keyed `FID:IID` wherever there is an FID.
+        The IIDs that occur in more than one family. Those people are keyed `FID:IID`.
     key
         Changes whenever `frame` does; for cache keys.
     """
 
     frame: pd.DataFrame
     columns: dict[str, Column]
-    by_family: bool
+    by_family: tuple[str, ...]
     key: str = ""
 
     def keys_of(self, table: PeopleTable) -> pd.Index:
@@ -61,12 +61,28 @@ class People:
         return table.frame.set_axis(self.keys_of(table)).reindex(self.frame.index)
 
 
-def person_keys(ids: pd.Index, families: pd.Series | None, by_family: bool) -> pd.Index:
-    if families is None or not by_family:
+def person_keys(ids: pd.Index, families: pd.Series | None, by_family: tuple[str, ...]) -> pd.Index:
+    if families is None or not (by_family or ids.has_duplicates):
         return ids
-    joined = pd.Index(families.to_numpy(str), dtype="str") + ":" + ids
-    keys: pd.Index = joined.where(~is_reference(ids), REFERENCE_PREFIX + joined).rename("sample")
+    joined = pd.Index(families.fillna("0").to_numpy(str), dtype="str") + ":" + ids
+    joined = joined.where(~is_reference(ids), REFERENCE_PREFIX + joined)
+    keys: pd.Index = joined.where(ids.isin(by_family) | ids.duplicated(keep=False), ids).rename("sample")
     return keys
+
+
+def _in_several_families(tables: Sequence[PeopleTable]) -> tuple[str, ...]:
+    """An FID of 0, or the IID again, is a placeholder, and contradicts no other file."""
+    repeated, pairs = set[str](), []
+    for table in tables:
+        ids = table.frame.index
+        if table.families is not None:
+            repeated.update(ids[ids.duplicated()])
+            own = pd.DataFrame({"id": ids, "family": table.families.array})
+            pairs.append(own[(own["family"] != "0") & (own["family"] != own["id"])])
+    if len(pairs) > 1:
+        known = pd.concat(pairs).drop_duplicates()["id"]
+        repeated.update(known[known.duplicated()])
+    return tuple(sorted(repeated))
 
 
 def is_reference(keys: pd.Index) -> Bools:
@@ -123,15 +139,16 @@ def _join(inputs: Sequence[Input]) -> People:
         for item, table in readable(inputs)
         if isinstance(table, PeopleTable) and not (isinstance(table, Proportions) and not table.has_ids)
     ]
-    by_family = any(table.frame.index.has_duplicates for _, table in tables)
+    by_family = _in_several_families([table for _, table in tables])
     keys = [person_keys(table.frame.index, table.families, by_family) for _, table in tables]
+    labelled = [
+        (item, table.labels if isinstance(table, Components | Scores) else table) for item, table in tables
+    ]
+    keys += [person_keys(t.frame.index, t.families, by_family) for _, t in labelled if t]
     everyone = pd.Index([], dtype="str", name="sample").append(keys).unique().rename("sample")
     values: dict[str, pd.Series] = {}
     columns: dict[str, Column] = {}
-    for (item, table), own in zip(tables, keys, strict=True):
-        labels = table.labels if isinstance(table, Components | Scores) else table
-        if labels is None:
-            continue
+    for (item, labels), own in zip([(i, t) for i, t in labelled if t], keys[len(tables) :], strict=True):
         for name, series in labels.frame.set_axis(own).reindex(everyone).items():
             name = f"{name} proportion" if item.kind is Kind.PROPORTIONS else str(name)
             origin = Column(item.kind, item.label)
@@ -146,8 +163,14 @@ def _join(inputs: Sequence[Input]) -> People:
 
 
 def _agree(first: pd.Series, second: pd.Series) -> bool:
-    """Two columns of one name are one column, unless they say different things of somebody."""
+    """Two columns of one name are one, unless they differ for somebody, or one is 0/1 and the other 1/2."""
     both = first.notna() & second.notna()
+    if first.dtype == second.dtype == float:
+        fewer, more = sorted(
+            (set(each.dropna().unique()[:4]) for each in (first, second)), key=lambda levels: 2 in levels
+        )
+        if 0 in fewer and fewer <= {0, 1} and 2 in more and more <= {0, 1, 2}:
+            return False
     return first.dtype == second.dtype and bool((first[both] == second[both]).all())
 
 

@@ -10,10 +10,11 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.genome import DATA_FOLDER, Build
-from analysis.readers.filenames import stem
+from analysis.readers.filenames import pairing_stem
 from analysis.readers.source import Kind
 from analysis.runtime.cache import digest, fingerprint
 from analysis.study.discovery import Found, Listing, examine, list_files
+from analysis.study.file_sets import named_alike
 from analysis.study.inputs import Input, gather
 from analysis.study.manifest import FileEntry
 
@@ -62,10 +63,15 @@ class Study:
     def partner(self, item: Input, kind: Kind) -> Input | None:
         """The input of another kind whose file has the same stem, preferably in the same folder."""
         path = item.sources[0].path
-        same_stem = [o for o in self.of_kind(kind) if stem(o.sources[0].path).lower() == stem(path).lower()]
+        same_stem = [o for o in self.of_kind(kind) if pairing_stem(o.sources[0].path) == pairing_stem(path)]
         beside = [other for other in same_stem if other.sources[0].path.parent == path.parent]
         candidates = beside or same_stem
         return candidates[0] if len(candidates) == 1 else None
+
+    def siblings(self, file: Found) -> list[str]:
+        """The names of the files that must share this one's settings, its own included."""
+        in_its_sets = [name for item in self.inputs if file.name in item.files for name in item.files]
+        return list(dict.fromkeys(in_its_sets or [other.name for other in named_alike(file, self.files)]))
 
     def build_of(self, item: Input) -> Build | None:
         return item.build() or self.build
@@ -127,4 +133,6 @@ def study_of(paths: Mapping[Kind, Sequence[Path]]) -> Study:
             if found[0].error:
                 raise found[0].error
             files += found
-    return Study("", False, None, tuple(files), digest([file.path for file in files]))
+    return Study(
+        "", False, None, tuple(files), digest([(file.entry, fingerprint(file.path)) for file in files])
+    )

@@ -1,7 +1,5 @@
 """A commented `study.toml` of what a folder holds, for its owner to fill in."""
 
-from collections.abc import Sequence
-from itertools import takewhile
 from pathlib import Path
 
 import tomli_w
@@ -11,7 +9,7 @@ from analysis.readers.registry import READERS
 from analysis.readers.source import Kind
 from analysis.study.discovery import Found
 from analysis.study.inputs import Input
-from analysis.study.manifest import FILE_NAME, VERSION
+from analysis.study.manifest import FILE_NAME, VERSION, path_for
 from analysis.study.study import Study, open_study
 
 _HINTS: dict[Kind, dict[str, object]] = {
@@ -49,7 +47,7 @@ def template(study: Study) -> str:
         + '# build = "GRCh38"  # for files that do not say\n# ignore = ["scratch/*"]\n'
     ]
     sections += [_failure(file) for file in study.files if file.error]
-    sections += [_entry(item) for item in {item.files: item for item in study.inputs}.values()]
+    sections += [_entry(study, item) for item in {item.files: item for item in study.inputs}.values()]
     return "\n".join(sections)
 
 
@@ -67,15 +65,15 @@ def _failure(file: Found) -> str:
     return (
         _commented(f"Not opened. {file.error}")
         + "[[file]]\n"
-        + tomli_w.dumps({"path": file.name})
+        + tomli_w.dumps({"path": path_for([file.name], [])})
         + _commented(remedy)
     )
 
 
-def _entry(item: Input) -> str:
+def _entry(study: Study, item: Input) -> str:
     count = f", {len(item.files):,} files" * (len(item.files) > 1)
     text = _commented(f"{READERS[item.kind].title} ({item.format}{count})")
-    text += "[[file]]\n" + tomli_w.dumps({"path": _pattern(item.files)})
+    text += "[[file]]\n" + tomli_w.dumps({"path": path_for(item.files, (file.name for file in study.files))})
     text += _commented(tomli_w.dumps({"label": item.label, **_HINTS.get(item.kind, {})}))
     columns = {
         role: name for role, name in item.sources[0].columns.items() if role in READERS[item.kind].names
@@ -83,16 +81,3 @@ def _entry(item: Input) -> str:
     if 0 < len(columns) <= _MOST_COLUMNS and item.sources[0].layout.header and not item.sources[0].part:
         text += _commented("[file.columns]\n" + tomli_w.dumps(columns))
     return text
-
-
-def _pattern(names: tuple[str, ...]) -> str:
-    """The names' shared start and end, with `*` between."""
-    if len(names) == 1:
-        return names[0]
-    start = _shared_start(names)
-    return f"{start}*{_shared_start([name[len(start) :][::-1] for name in names])[::-1]}"
-
-
-def _shared_start(names: Sequence[str]) -> str:
-    same = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    return "".join(letters[0] for letters in same)

@@ -76,7 +76,7 @@ def _worded_trait(values: pd.Series) -> Trait:
 def grouping(people: People, name: str) -> pd.Series:
     """Labels as text, missing where there is none."""
     values = column(people, name)
-    return values.map("{:g}".format, na_action="ignore").astype("str") if values.dtype == float else values
+    return values.map("{:.15g}".format, na_action="ignore").astype("str") if values.dtype == float else values
 
 
 def is_categorical(values: pd.Series) -> bool:

@@ -95,7 +95,7 @@ def columns(visit: Visit, view: DataView) -> Exhibit:
     asked = getattr(file.error, "role", None) or next(
         (each.asks_for for each in found if each.asks_for), None
     )
-    picker = column_picker(file, head, asked) if head and head.rows else None
+    picker = column_picker(visit.study, file, head, asked) if head and head.rows else None
     return Exhibit(sentence, body=picker, alerts=errors, notes=list(dict.fromkeys(notes)), title=file.name)
 
 

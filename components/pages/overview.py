@@ -48,9 +48,10 @@ def contents(visit: Visit, _view: None) -> Exhibit:
     rows = []
     for kind, reader in READERS.items():
         if found := [each for each in inspections if each.kind is kind]:
-            names = ", ".join(each.label for each in found[:_NAMED]) + f" and {len(found) - _NAMED} more" * (
-                len(found) > _NAMED
-            )
+            # Tract files are often named after a person.
+            names = ", ".join(
+                each.format if kind is Kind.TRACTS else each.label for each in found[:_NAMED]
+            ) + f" and {len(found) - _NAMED} more" * (len(found) > _NAMED)
             dropped = sum(sum(each.account.dropped.values()) for each in found if each.account)
             rows.append(
                 {
@@ -69,7 +70,8 @@ def contents(visit: Visit, _view: None) -> Exhibit:
     return Exhibit(
         sentence + " The Data page accounts for every row.",
         table=table,
-        alerts=failures + mixed_builds(visit.study),
+        errors=failures,
+        alerts=mixed_builds(visit.study),
     )
 
 

@@ -64,7 +64,7 @@ def _entries(visit: Visit, page: Page[Any]) -> Iterator[_Entry]:
             except NothingToShow:
                 continue
             except InputError as error:
-                yield _Entry(card, Exhibit("", alerts=[str(error)]), None, [])
+                yield _Entry(card, Exhibit("", errors=[str(error)]), None, [])
                 break
             yield _Entry(card, exhibit, _figure_json(exhibit, visit.study), _rows(exhibit))
 

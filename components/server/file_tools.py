@@ -6,6 +6,7 @@ from typing import Any
 from dash import ALL, Dash, Input, State, ctx, set_props
 
 from analysis.errors import InputError
+from analysis.readers.registry import READERS
 from analysis.readers.source import Kind
 from analysis.study.manifest import FileEntry
 from components.server.access import browser_id
@@ -43,7 +44,8 @@ def register_file_tools(app: Dash) -> None:
         # Newly drawn pickers fire all at once; a user changes one.
         if len(ctx.triggered) != 1 or not isinstance(picker := ctx.triggered_id, dict) or not kinds[0]:
             return
-        file = next((file for file in current_visit().study.files if file.name == picker["file"]), None)
+        study = current_visit().study
+        file = next((file for file in study.files if file.name == picker["file"]), None)
         if file is None:
             return
         kind, source = Kind(kinds[0]), file.sources[0] if file.sources else None
@@ -55,7 +57,10 @@ def register_file_tools(app: Dash) -> None:
                 columns[role] = picker["column"]
         elif kind is (source.kind if source else file.entry.kind):
             return
-        workspace().choose(browser_id(), FileEntry(path=file.name, kind=kind, columns=columns))
+        columns = {role: name for role, name in columns.items() if role in READERS[kind].names}
+        workspace().choose(
+            browser_id(), FileEntry(path=tuple(study.siblings(file)), kind=kind, columns=columns)
+        )
         _refresh()
 
 

@@ -75,7 +75,8 @@ class Workspace:
     def choose(self, browser: str, entry: FileEntry) -> None:
         with self._lock:
             own = self._own(browser)
-            own.entries[entry.path], own.built = entry, None
+            own.entries |= dict.fromkeys(entry.patterns, entry)
+            own.built = None
 
     def reset(self, browser: str) -> None:
         with self._lock:

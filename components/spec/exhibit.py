@@ -54,6 +54,8 @@ class Exhibit:
         Shown as a grid. Columns whose names start with `_` are hidden, but reach `Card.on_click`.
     numbers
         The download, if it is not `table`; a function, so that large ones are built only on request.
+    errors
+        Why files failed. They may quote a cell or an ID, so a report only counts them.
     alerts
         Faults that the user should act on, shown above the figure.
     notes
@@ -67,6 +69,7 @@ class Exhibit:
     table: pd.DataFrame | None = None
     numbers: Callable[[], pd.DataFrame] | None = None
     stats: Sequence[Stat] = ()
+    errors: Sequence[str] = ()
     alerts: Sequence[str] = ()
     notes: Sequence[str] = ()
     title: str | None = None

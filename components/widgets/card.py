@@ -64,7 +64,10 @@ def states_of(exhibit: Exhibit) -> list[str]:
 
 
 def above_figure(exhibit: Exhibit) -> list[Component]:
-    alerts = [html.P([icon("alert"), html.Span(alert)], className="alert") for alert in exhibit.alerts]
+    alerts = [
+        html.P([icon("alert"), html.Span(alert)], className="alert")
+        for alert in (*exhibit.errors, *exhibit.alerts)
+    ]
     return [html.P(exhibit.sentence, className="sentence"), *alerts, *_stats(exhibit.stats)]
 
 

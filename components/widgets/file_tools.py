@@ -10,7 +10,8 @@ from analysis.readers.head import Head
 from analysis.readers.registry import READERS
 from analysis.readers.source import Kind
 from analysis.study.discovery import Found
-from analysis.study.manifest import FileEntry
+from analysis.study.manifest import FileEntry, path_for
+from analysis.study.study import Study
 from components.server.workspace import MAX_UPLOAD_MB
 from components.widgets.icons import icon
 
@@ -42,7 +43,7 @@ def drop_zone() -> html.Div:
     return html.Div([upload, reset], className="drop-row", **limit)
 
 
-def column_picker(file: Found, head: Head, asked_role: str | None) -> html.Div:
+def column_picker(study: Study, file: Found, head: Head, asked_role: str | None) -> html.Div:
     """`asked_role` is the role that a reader could not fill; it tells which kind the file probably is."""
     source = file.sources[0] if file.sources else None
     likely = (kind for kind in (Kind.SUMSTATS, Kind.SAMPLES, *READERS) if asked_role in READERS[kind].names)
@@ -66,7 +67,7 @@ def column_picker(file: Found, head: Head, asked_role: str | None) -> html.Div:
         len(head.names) > _MOST_COLUMNS
     )
     table = html.Div([html.Table([header, html.Tbody(rows)]), *more])
-    return html.Div([table, html.Div([chooser, *_lasting(file)])], className="column-picker")
+    return html.Div([table, html.Div([chooser, *_lasting(study, file)])], className="column-picker")
 
 
 def _row(file: Found, head: Head, name: str, role: str | None, roles: list[str]) -> html.Tr:
@@ -85,10 +86,11 @@ def _row(file: Found, head: Head, name: str, role: str | None, roles: list[str])
     return html.Tr([html.Th(name, scope="row"), html.Td(values), html.Td(picker)])  # type: ignore[arg-type]
 
 
-def _lasting(file: Found) -> list[Component]:
+def _lasting(study: Study, file: Found) -> list[Component]:
     if not (file.entry.kind or file.entry.columns):
         return [html.P("Choices made here apply to this browser until the server stops.", className="hint")]
-    lines = FileEntry(path=file.name, kind=file.entry.kind, columns=file.entry.columns).as_toml()
+    path = path_for(study.siblings(file), (other.name for other in study.files))
+    lines = FileEntry(path=path, kind=file.entry.kind, columns=file.entry.columns).as_toml()
     advice = html.P(
         [
             "To make this last, put these lines in study.toml, which ",

@@ -72,3 +72,10 @@ def test_the_report_loads_neither_dash_nor_numba(tmp_path):
     script = "import sys, app\ntry: app.main()\nfinally: print({'dash', 'numba'} & set(sys.modules))"
     words = [sys.executable, "-c", script, "report", path, "--out", tmp_path / "r.html"]
     assert subprocess.run(words, capture_output=True, text=True, check=True).stdout.endswith("set()\n")
+
+
+def test_the_report_never_quotes_a_file_that_failed(clinal, tmp_path):
+    write(tmp_path / "study/g.tsv", "CHR BP P \n 1 5 0.5")
+    write(tmp_path / "study/p.tsv", "IID PRS \n a 0.5 \n b 0.1 \n " + "c 0.2 \n" * 70 + "d private")
+    assert "private" in clinal("report", tmp_path / "study", "--out", tmp_path / "r.html").stderr
+    assert "“private”" not in (tmp_path / "r.html").read_text()

@@ -1,6 +1,7 @@
 """The other columns of a summary-statistics table: alleles, effects, frequencies and sample sizes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,17 +11,18 @@ from scipy.special import ndtri_exp
 
 from analysis.arrays import Bools, Floats
 from analysis.errors import ColumnError
+from analysis.readers.names import normalise
 from analysis.readers.numbers import parse_numbers
 from analysis.readers.source import Source, Tally
 from analysis.readers.sumstats.dataset import TEXT_FIELDS
-from analysis.readers.sumstats.formats import daner_counts
-from analysis.readers.sumstats.pvalues import z_scores
+from analysis.readers.sumstats.formats import P_ROLES, daner_counts
 from analysis.readers.sumstats.rows import map_usable_rows
 from analysis.readers.table import Block
 
 _EFFECT_ROLES = ("beta", "odds_ratio", "se", "z")
 _ROLES_NEEDED = {
     **dict.fromkeys(("beta", "se", "z"), _EFFECT_ROLES),
+    "frequency": ("frequency", "effect_allele", "alt"),
     "n": ("n", "cases", "controls"),
     "variant": ("variant", "chrom_pos"),
     "effect_allele": ("effect_allele", "other_allele"),
@@ -28,6 +30,8 @@ _ROLES_NEEDED = {
 }
 _NUMBERED_BASES = dict(zip("1234", "ACGT", strict=True))
 _ENOUGH_TO_JUDGE = 10
+# Median gaps between a log |z| and that of the z which p implies.
+_NOT_A_Z, _ROUNDING = 0.15, 0.02
 
 
 def effect_scale_fault(source: Source) -> ColumnError | None:
@@ -54,9 +58,43 @@ def effect_scale_fault(source: Source) -> ColumnError | None:
     return None
 
 
+def _checked_against_p(source: Source) -> tuple[Source, bool]:
+    """Without a STAT column that is no z-score; and whether the SE is of the odds ratio, not of its log."""
+    columns = source.columns
+    if not columns.keys() & set(P_ROLES):
+        return source, False
+
+    def gaps(block: Block, usable: Bools, neglog10p: Floats) -> dict[str, float]:
+        own = {role: block.numbers(columns[role]) for role in _EFFECT_ROLES if role in columns}
+        with np.errstate(all="ignore"):
+            if {"odds_ratio", "se"} <= own.keys():
+                own["log"] = np.log(own["odds_ratio"]) / own["se"]
+                own["ratio"] = own["log"] * own["odds_ratio"]
+            misfit = {name: np.abs(np.log(np.abs(z) / _z_of(neglog10p)))[usable] for name, z in own.items()}
+        return {
+            name: float(np.median(gap[np.isfinite(gap)]))
+            for name, gap in misfit.items()
+            if np.isfinite(gap).any()
+        }
+
+    numbers = [columns[role] for role in _EFFECT_ROLES if role in columns]
+    gap = next(map_usable_rows(source, gaps, Tally(), numbers=numbers))
+    if gap.get("z", 0) > _NOT_A_Z and not normalise(columns["z"]).startswith("z"):
+        source = replace(source, columns={role: name for role, name in columns.items() if role != "z"})
+    return source, gap.get("log", 0) > max(_ROUNDING, 2 * gap.get("ratio", np.inf))
+
+
+def _z_of(neglog10p: Floats) -> Floats:
+    z: Floats = -ndtri_exp(-neglog10p * np.log(10) - np.log(2))
+    return z
+
+
 def read_table_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
-    if set(fields) & {"beta", "se", "z"} and (fault := effect_scale_fault(source)):
-        raise fault
+    se_is_of_ratio = False
+    if set(fields) & {"beta", "se", "z"}:
+        if fault := effect_scale_fault(source):
+            raise fault
+        source, se_is_of_ratio = _checked_against_p(source)
     roles = {role for field in fields for role in _ROLES_NEEDED.get(field, (field,))} & source.columns.keys()
     text = {role for role in roles if role in (*TEXT_FIELDS, "chrom_pos", "ref", "alt")}
 
@@ -64,7 +102,7 @@ def read_table_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
         columns = {
             field: _text(block, source, field)
             if field in TEXT_FIELDS
-            else _numbers(block, source, field, neglog10p)
+            else _numbers(block, source, field, neglog10p, se_is_of_ratio)
             for field in fields
         }
         table = pa.table({field: values for field, values in columns.items() if values is not None})
@@ -106,7 +144,9 @@ def _text(block: Block, source: Source, field: str) -> pa.Array | None:
     return alleles
 
 
-def _numbers(block: Block, source: Source, field: str, neglog10p: Floats) -> Floats | None:
+def _numbers(
+    block: Block, source: Source, field: str, neglog10p: Floats, se_is_of_ratio: bool
+) -> Floats | None:
     def given(role: str) -> Floats | None:
         if role in source.columns:
             return block.numbers(source.columns[role])
@@ -116,20 +156,20 @@ def _numbers(block: Block, source: Source, field: str, neglog10p: Floats) -> Flo
     if field == "n" and "n" not in source.columns:
         cases, controls = given("cases"), given("controls")
         return None if cases is None or controls is None else cases + controls
+    if field == "frequency" and "alt" in source.columns and "alt" in source.columns.get(field, "").lower():
+        tested, alt = (pc.utf8_upper(block.text(source.columns[role])) for role in ("effect_allele", "alt"))
+        frequency = block.numbers(source.columns[field])
+        return np.where(np.asarray(pc.fill_null(pc.equal(tested, alt), True)), frequency, 1 - frequency)
     if field not in _EFFECT_ROLES:
         return given(field)
-    beta, odds_ratio = given("beta"), given("odds_ratio")
+    beta, odds_ratio, se, z = map(given, _EFFECT_ROLES)
     with np.errstate(all="ignore"):
         if odds_ratio is not None:
             beta = np.log(odds_ratio) if beta is None else np.where(np.isnan(beta), np.log(odds_ratio), beta)
-        if field == "beta" or (field == "se" and "se" in source.columns):
-            return beta if field == "beta" else given("se")
-        if "z" in source.columns:
-            z = z_scores(block, source.columns)
-        elif beta is None:
-            return None
-        elif (se := given("se")) is not None:
-            z = beta / se
-        else:
-            z = -np.sign(beta) * ndtri_exp(-neglog10p * np.log(10) - np.log(2))
-        return z if field == "z" else None if beta is None else np.abs(beta / z)
+            se = se / odds_ratio if se is not None and se_is_of_ratio else se
+        if beta is not None:
+            size = np.abs(z) if z is not None else _z_of(neglog10p) if se is None else np.abs(beta) / se
+            # Some tools write z without its sign.
+            z = np.where(np.abs(beta) > 0, np.copysign(size, beta), beta if z is None else z)
+            se = np.abs(beta / z) if se is None else se
+    return {"beta": beta, "se": se, "z": z}[field]

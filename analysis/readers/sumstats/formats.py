@@ -38,6 +38,8 @@ NAMES: Names = {
     "cases": "n_cases n_case ncas nca n1 num_cases",
     "controls": "n_controls n_control n_ctrl ncon nco n0 num_controls",
     "test": "test",
+    "ref": "ref ref_allele",
+    "alt": "alt alt_allele alternate_allele",
 }
 P_ROLES = ("p", "neglog10p", "ln_p")
 _PER_PART_ROLES = (*P_ROLES, "z", "chisq", "beta", "odds_ratio", "se", "frequency")
@@ -70,10 +72,9 @@ FORMATS = (
     Format("GWAS-SSF", "chromosome base_pair_location effect_allele standard_error"),
     # Tstat is a score, not a z.
     Format("SAIGE", "allele2 af_allele2", {**_SECOND_ALLELE, "frequency": "af_allele2", "z": ""}),
+    Format("SAIGE", "allele2 ac_allele2", {**_SECOND_ALLELE, "z": ""}),
     Format("REGENIE", "genpos allele0 allele1 test", {"pos": "genpos"}),
     Format("BOLT-LMM", "genpos allele0 allele1 f_miss"),
-    # A1 is REF in some rows and ALT in others.
-    Format("PLINK 2", "ref alt a1 obs_ct", {"other_allele": "omitted ax", "ref": "ref", "alt": "alt"}),
     Format("PLINK 2", "a1 obs_ct", {"other_allele": "omitted ax"}),
     Format("PLINK 1.9 meta-analysis", "snp p(r) q i", {"n": ""}),
     Format("PLINK 1.9", "chr snp nmiss", {"info": ""}),
@@ -91,6 +92,7 @@ FORMATS = (
     Format("PGC", "chrom id pval impinfo"),
 )
 _PERSON_IDS = set(spellings({"sample": people.NAMES["sample"]})) - {"id", "s"}
+_VARIANT_NAME = re.compile(r"rs\d|(chr)?(\d{1,2}|X)[:_]\d{3}", re.IGNORECASE)
 _DANER_FREQUENCY = re.compile(r"FRQ_([AU])_(\d+)", re.IGNORECASE)
 
 
@@ -101,14 +103,24 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
     layout = _format(head, present)
     columns = find_columns(head, {**NAMES, **layout.names}, choices.columns)
     is_about_variants = "chrom" in columns or normalise(columns.get("variant", "id")) not in ("id", "name")
-    if present & _PERSON_IDS and not is_about_variants and not choices.kind:
+    is_bare_p = len(head.names) > 2 and "variant" in columns and columns.keys() <= {"variant", "p", "z", "n"}
+    is_about_variants |= any(_VARIANT_NAME.match(cell) for row in head.rows[:1] for cell in row)
+    if (present & _PERSON_IDS or is_bare_p) and not is_about_variants and not choices.kind:
         return []
     find_columns(head, {**NAMES, **layout.names}, choices.columns, strict=["p", "neglog10p"])
     if any(role in choices.columns for role in P_ROLES):
         columns = {r: name for r, name in columns.items() if r not in P_ROLES or r in choices.columns}
+    # PLINK 2's A1 is REF in some rows and ALT in others, so the other allele is worked out row by row.
+    by_row = "alt" in columns and columns.get("effect_allele") not in (None, columns["alt"])
+    if by_row and columns.get("other_allele") == columns.get("ref") and "other_allele" not in choices.columns:
+        columns.pop("other_allele", None)
+    if not by_row:
+        columns = {role: name for role, name in columns.items() if role not in ("ref", "alt")}
     columns = _with_positions(head, columns)
     has_p = any(role in columns for role in P_ROLES)
     parts = {} if has_p or not is_about_variants else _parts(head)
+    if z_roles(columns) and not any(roles.keys() & {"beta", "odds_ratio"} for roles in parts.values()):
+        parts = {}  # Q_pval or P_diff is some other test than that of the file's own effect.
     if len(parts) > 1:
         shared = {role: name for role, name in columns.items() if role not in _PER_PART_ROLES}
         return [
@@ -183,7 +195,7 @@ def _bare_z_scores(head: Head, choices: Choices) -> list[Source]:
     """CAVIAR's layout: a variant and its z-score, with no header."""
     if len(head.names) == 2 and head.rows and head.is_numeric(head.names[1]):
         named_z = re.search(r"\.z(scores?)?(\.\w+)?$", plain_name(head.path), re.IGNORECASE)
-        variants = all(re.match(rf"rs\d|{CHROM_POS[1:]}", row[0]) for row in head.rows)
+        variants = all(_VARIANT_NAME.match(row[0]) for row in head.rows)
         signed = any(row[1].startswith(("-", "−")) for row in head.rows)
         if named_z or (variants and signed):
             columns = _with_positions(head, dict(zip(("variant", "z"), head.names, strict=True)))

@@ -62,6 +62,10 @@ def test_a_fam_file_has_named_columns(tmp_path):
 PCS = {
     "p.eigenvec": "f a 0.1 0.2 \n f b 0.3 0.4",
     "p2.eigenvec": "#IID PC1 PC2 \n a 0.1 0.2 \n b 0.3 0.4",
+    "one_id.eigenvec": "a 0.1 0.2 \n b 0.3 0.4",
+    "biobank.txt": "eid 22009-0.1 22009-0.2 \n a 0.1 0.2 \n b 0.3 0.4",
+    "from_zero.txt": "sample PC0 PC1 \n a 0.1 0.2 \n b 0.3 0.4",
+    "from_r.txt": "PC1 PC2 \n a 0.1 0.2 \n b 0.3 0.4",
     "p.mds": "FID IID SOL C1 C2 \n f a 0 0.1 0.2 \n f b 0 0.3 0.4",
     "p.evec": "#eigvals: 9.5 2.5 \n f:a 0.1 0.2 GBR \n f:b 0.3 0.4 FIN",
     "eigenvectors.txt": "FID IID U1 U2 \n f a 0.1 0.2 \n f b 0.3 0.4",
@@ -136,3 +140,31 @@ def test_chromosomes_are_added_as_sums_never_as_averages(tmp_path):
 def test_a_reference_panels_rows_are_kept_apart(tmp_path):
     path = write(tmp_path / "s.txt", "sampleset IID PGS SUM \n mine a P1 0.5 \n reference a P1 2")
     assert read(path).frame["P1"].to_dict() == {"a": 0.5, "reference:a": 2}
+
+
+@pytest.mark.parametrize(
+    "name, text, kind",
+    [
+        ("p.txt", "eid 31 50 group \n 1 0 170 A \n 2 1 180 B", Kind.SAMPLES),
+        ("p.txt", "ID height P \n a 170 0.5 \n b 180 0.7", Kind.SAMPLES),
+        ("g.txt", "CHROM POS ID SCORE BETA SE P \n 1 5 v 3 0.1 0.1 0.3", Kind.SUMSTATS),
+        ("g.fam", "ID1 ID1 0 0 1 -9 \n ID2 ID2 0 0 1 -9", Kind.SAMPLES),
+        ("s.all_score", "IID 5e-08 0.001 \n a 0.1 0.2", Kind.SCORES),
+        ("d.het", "FID IID O(HOM) F \n a a 9 0.1", Kind.COMPANION),
+    ],
+)
+def test_look_alikes_get_the_right_kind(tmp_path, name, text, kind):
+    assert [source.kind for source in recognise(write(tmp_path / name, text))] == [kind]
+
+
+def test_minus_nine_is_missing_among_small_pcs_and_scores_but_not_among_large_ones(tmp_path):
+    assert read(write(tmp_path / "p.txt", "IID PC1 PC2 \n a 0.1 0.2 \n b -9 -9")).frame.index.tolist() == [
+        "a"
+    ]
+    assert len(read(write(tmp_path / "p.txt", "IID PC1 PC2 \n a -9.4 0.2 \n b -9 0.3")).frame) == 2
+    assert read(write(tmp_path / "s.txt", "IID PRS \n a 0.1 \n b -9")).frame["PRS"].count() == 1
+
+
+def test_any_columns_can_be_named_as_pcs(tmp_path):
+    path = write(tmp_path / "p.txt", "IID east north \n a 0.1 0.2")
+    assert read(path, Kind.PCS, PC1="north", PC2="east").frame.iloc[0].to_dict() == {"PC1": 0.2, "PC2": 0.1}

@@ -143,7 +143,7 @@ def test_chromosomes_are_normalised_and_unplaced_variants_still_count(tmp_path):
 
 def test_p_alone_and_z_alone_give_what_they_can(tmp_path):
     assert read(write(tmp_path / "p.txt", "P \n 0.1 \n 0.01")).variants.neglog10p == pytest.approx([1, 2])
-    bare = write(tmp_path / "z.txt", "".join(f"10:{i + 1} {z}\n" for i, z in enumerate(Z)))
+    bare = write(tmp_path / "z.txt", "".join(f"10:{i + 100} {z}\n" for i, z in enumerate(Z)))
     assert read(bare).variants.neglog10p == pytest.approx(-np.log10(P), rel=1e-5)
 
 
@@ -179,3 +179,37 @@ def test_gwas_vcf_has_effects_of_alt_and_counts_repeats_once(tmp_path):
         "effect_allele": ["G", "T"],
         "z": pytest.approx([2, -5]),
     }
+
+
+@pytest.mark.parametrize(
+    "header, cells",
+    [
+        ("OR STAT", lambda z: f"{np.exp(z / 10)} {z**2}"),
+        ("BETA Z", lambda z: f"{z / 10} {abs(z)}"),
+        ("OR SE", lambda z: f"{np.exp(z / 10)} {0.1 * np.exp(z / 10)}"),
+    ],
+    ids=["STAT is a chi-square", "Z has no sign", "SE is of the odds ratio"],
+)
+def test_z_and_se_agree_with_the_effect_and_p(tmp_path, header, cells):
+    path = write(
+        tmp_path / "g.txt",
+        f"SNP {header} P\n" + "".join(f"v {cells(z)} {p}\n" for z, p in zip(Z, P, strict=True)),
+    )
+    np.testing.assert_allclose(fields(path, "z", "se"), np.column_stack([Z, np.full(8, 0.1)]))
+
+
+def test_a_heterogeneity_p_is_not_taken_for_the_associations(tmp_path):
+    path = write(tmp_path / "g.txt", f"SNP BETA SE Q_pval \n v {Z[-1]} 1 0.5")
+    assert read(path).variants.neglog10p == pytest.approx(-np.log10(P[-1:]))
+
+
+def test_an_effect_allele_beside_ref_and_alt_gets_its_own_partner_and_frequency(tmp_path):
+    path = write(
+        tmp_path / "g.txt", "CHR POS REF ALT EA af_alt P \n 1 5 A C C 0.25 0.5 \n 1 6 A C A 0.25 0.5"
+    )
+    assert fields(path, "other_allele", "frequency").to_numpy().tolist() == [["A", 0.25], ["C", 0.75]]
+
+
+def test_a_misspelt_role_is_refused(tmp_path):
+    with pytest.raises(FileError, match="Did you mean effect_allele"):
+        read(write(tmp_path / "g.txt", "SNP A1 A2 P \n v A G 0.5"), effect_alelle="A2")

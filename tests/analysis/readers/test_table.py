@@ -179,3 +179,28 @@ def test_blocks_hold_every_line_once_wherever_they_are_cut(tmp_path_factory, lin
     blocks = list(text.read_lines(path, block_bytes))
     assert b"".join(block.data for block in blocks).decode().splitlines() == lines
     assert blocks[-1].first + blocks[-1].count - 1 == len(lines)
+
+
+def test_rows_between_two_stray_quotes_do_not_vanish(tmp_path):
+    content = many_rows(100).replace("rs10\t", '"rs10\t').replace("rs90\t", 'rs90"\t')
+    (tmp_path / "t.txt").write_text(content)
+    with pytest.raises(FileError, match="line 12: a quotation mark"):
+        read(tmp_path / "t.txt")
+
+
+@pytest.mark.parametrize("header", ['IID,y,"height\n(cm)",pop', "IID,y,height (cm),", "IID,y,height (cm)"])
+def test_an_odd_last_header_cell_shifts_no_column(tmp_path, header):
+    (tmp_path / "t.csv").write_text(f"{header}\na,0.5,170,EUR\nb,0.7,180,AFR\n")
+    assert read(tmp_path / "t.csv").frame["height (cm)"].to_dict() == {"a": 170, "b": 180}
+
+
+def test_hidden_sheets_are_skipped_and_unread_ones_are_named(tmp_path):
+    book = openpyxl.Workbook()
+    for title in ("old", "wave 1", "wave 2"):
+        sheet = book.create_sheet(title)
+        sheet.append(["ID", "wave"])
+        sheet.append([1001, title])
+    book["old"].sheet_state = "hidden"
+    book.save(tmp_path / "t.xlsx")
+    table = read(tmp_path / "t.xlsx")
+    assert table.frame["wave"].to_dict() == {"1001": "wave 1"} and "wave 2" in table.account.notes[0]

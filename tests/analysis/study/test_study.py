@@ -6,6 +6,7 @@ from analysis.errors import InputError
 from analysis.readers.source import Kind
 from analysis.study import variables
 from analysis.study.inspection import inspect_study
+from analysis.study.manifest import matches, path_for
 from analysis.study.matching import match_people, match_variants
 from analysis.study.people import join_people
 from analysis.study.study import DEMO, open_study
@@ -188,3 +189,75 @@ def test_the_template_changes_nothing_and_never_overwrites(tmp_path):
     assert [each.as_json() for each in inspect_study(open_study(tmp_path))] == before
     with pytest.raises(InputError, match="never overwritten"):
         write_template(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["chr{}.txt", "chr{}/g.txt", "step2_c{}_bmi.txt", "g_chr{}_part1.txt g_chr{}_part2.txt"]
+)
+def test_every_usual_way_of_splitting_gives_one_dataset(tmp_path, pattern):
+    for chrom in (1, 2, "X"):
+        for name in pattern.split():
+            gwas(tmp_path / "height" / name.format(chrom), chrom)
+    (found,) = inspect_study(open_study(tmp_path))
+    assert found.account.rows == 60 * len(pattern.split()) and found.label != "txt"
+    assert "no file for chromosome 3, 4" in found.account.notes[-1]
+
+
+def test_scores_numbered_to_22_are_added_but_a_few_numbered_scores_are_not(tmp_path):
+    for name in (*(f"s.{n}" for n in range(1, 23)), "trait_1", "trait_2"):
+        write(tmp_path / f"{name}.sscore", "#IID X_SUM \n a 1")
+    assert {item.label: item.dataset().frame.iloc[0, 0] for item in open_study(tmp_path).inputs} == {
+        "s": 22,
+        "trait_1": 1,
+        "trait_2": 1,
+    }
+
+
+def test_a_dataset_is_not_shown_without_a_failed_chromosome_or_with_mixed_columns(tmp_path):
+    for chrom in (1, 2):
+        gwas(tmp_path / f"g_chr{chrom}.tsv", chrom)
+    (tmp_path / "g_chr3.tsv").touch()
+    with pytest.raises(InputError, match="one of its chromosomes failed"):
+        open_study(tmp_path).inputs[0].dataset()
+    gwas(tmp_path / "g_chr3.tsv", 3)
+    (tmp_path / "study.toml").write_text("[[file]]\npath = 'g_chr1.tsv'\ncolumns = {effect_allele = 'A2'}")
+    with pytest.raises(InputError, match="take effect_allele from different columns"):
+        open_study(tmp_path).inputs[0].dataset()
+
+
+def test_loci_on_different_chromosomes_stay_apart(tmp_path):
+    for chrom in (1, 2):
+        gwas(tmp_path / f"locus_chr{chrom}.z", chrom)
+    assert len(open_study(tmp_path).inputs) == 2
+
+
+def test_a_pattern_is_used_only_where_it_matches_nothing_else():
+    ours = ["g_chr1.txt", "g_chr2.txt"]
+    assert path_for(ours, ours) == "g_chr*.txt"
+    assert path_for(ours, [*ours, "g_chr1_female.txt"]) == tuple(ours)
+    assert not matches("g 1.txt", [path_for(["g [1].txt"], [])])
+
+
+def test_differently_coded_case_status_is_never_merged(tmp_path):
+    write(tmp_path / "a.tsv", "IID t2d \n a 0 \n b 1")
+    write(tmp_path / "b.tsv", "IID t2d \n c 1 \n d 2")
+    people = join_people(open_study(tmp_path))
+    assert [variables.trait(people, name).values.dropna().tolist() for name in people.columns] == [
+        [0, 1],
+        [0, 1],
+    ]
+
+
+def test_families_part_people_only_where_they_conflict(tmp_path):
+    write(tmp_path / "a.tsv", "FID IID x \n UK 1 10 \n UK p 20 \n UK q 30")
+    write(tmp_path / "b.tsv", "FID IID y \n JP 1 1 \n p p 2")
+    write(tmp_path / "c.tsv", "IID z \n p 3")
+    frame = join_people(open_study(tmp_path)).frame
+    assert sorted(frame.index) == ["JP:1", "UK:1", "p", "q"] and frame.loc["p"].tolist() == [20, 2, 3]
+
+
+def test_one_table_can_hold_phenotypes_pcs_and_a_score(tmp_path):
+    write(tmp_path / "all.tsv", "IID height PRS PC1 PC2 \n a 170 0.5 0.1 0.2 \n b 180 0.7 NA NA")
+    study = open_study(tmp_path)
+    assert [item.kind for item in study.inputs] == [Kind.PCS, Kind.SCORES]
+    assert join_people(study).frame.to_dict() == {"height": {"a": 170, "b": 180}}
