@@ -10,13 +10,14 @@ from pandas.api.types import is_numeric_dtype
 
 from analysis.arrays import Bools, Floats
 from analysis.errors import InputError
-from analysis.scores.binary import binary_accuracy
+from analysis.scores.binary import binary_accuracy, liability_r2
 from analysis.scores.design import UnjudgeableError, build_design, covariate_columns
 from analysis.scores.quantitative import quantitative_accuracy
 from analysis.scores.resampling import Resamples
 
 QUANTITATIVE_METRICS = ("incremental_r2", "partial_r2", "partial_r")
 BINARY_METRICS = ("auc", "or_per_sd", "incremental_nagelkerke_r2")
+LIABILITY = "liability_r2"
 EVERYONE = "All"
 
 MIN_PEOPLE = 30
@@ -45,6 +46,26 @@ class Accuracy:
     seed: int
     notes: tuple[str, ...]
 
+    @property
+    def r2_metric(self) -> str:
+        """The column that groups and scores are compared on."""
+        return "incremental_nagelkerke_r2" if self.binary else "incremental_r2"
+
+    @property
+    def r2_name(self) -> str:
+        return "incremental Nagelkerke R²" if self.binary else "incremental R²"
+
+    @property
+    def r(self) -> Floats:
+        """For each group, what `resampled_r` resamples."""
+        return np.asarray(np.sqrt(self.table[self.r2_metric]) * np.where(self.table["negative"], -1, 1))
+
+    def r_of(self, group: str) -> Floats:
+        """One group's r, followed by its resamples; all NaN if it is absent or cannot be judged."""
+        for row in np.flatnonzero(self.table["group"] == group):
+            return np.append(self.r[row], self.resampled_r[row])
+        return np.full(1 + self.resampled_r.shape[1], np.nan)
+
 
 def score_accuracy(
     score: "pd.Series[Any]",
@@ -53,6 +74,8 @@ def score_accuracy(
     group: "pd.Series[Any] | None" = None,
     *,
     binary: bool = False,
+    prevalence: float | None = None,
+    pairing: "pd.Series[Any] | None" = None,
     resamples: int = 1_000,
     seed: int = 0,
 ) -> Accuracy:
@@ -68,6 +91,10 @@ def score_accuracy(
         On one index. Covariates that are not numeric are categories. Without `group`, all form one group.
     binary
         Whether `trait` is coded 0 (control) and 1 (case).
+    prevalence
+        Of a binary trait in the population. With it, the incremental R² is also put on the liability scale.
+    pairing
+        Numbers that order the people. Scores given the same ones get the same resamples, and no AUC.
 
     References
     ----------
@@ -81,6 +108,8 @@ def score_accuracy(
         raise ValueError("The score, trait, covariates and group must share one index.")
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
         raise InputError(f"Choose {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples, not {resamples:,}.")
+    if prevalence is not None and not (binary and 0 < prevalence < 1):
+        raise InputError("A prevalence goes with a binary trait, and lies between 0 and 1: 0.05 for 5%.")
     scores, traits = _numbers(score, "score"), _numbers(trait, "trait")
     if binary and not np.isin(traits[~np.isnan(traits)], (0, 1)).all():
         raise InputError("A binary trait must be coded 0 for controls and 1 for cases.")
@@ -90,7 +119,7 @@ def score_accuracy(
             f"The grouping has {len(names):,} groups and the limit is {MAX_GROUPS}. "
             "Choose a column with fewer values."
         )
-    complete = np.isfinite(scores) & np.isfinite(traits) & (codes >= 0) & _complete_rows(covariates)
+    complete = np.isfinite(scores) & np.isfinite(traits) & (codes >= 0) & complete_rows(covariates)
     if not complete.any():
         raise InputError(
             "Nobody has a score, the trait, a group and every covariate. "
@@ -105,12 +134,20 @@ def score_accuracy(
         row = {"group": name, "n": used.sum(), "left_out": (codes == code).sum() - used.sum()}
         row["cases"] = int(traits[used].sum()) if binary else np.nan
         try:
-            _check_group(scores[used], traits[used], binary)
-            design = build_design(scores[used], traits[used], covariates[used])
+            check_group(scores[used], traits[used], binary)
+            design = build_design(
+                scores[used],
+                traits[used],
+                covariates[used],
+                None if pairing is None else pairing.to_numpy()[used],
+            )
             if row["n"] < MIN_PEOPLE_PER_COLUMN * design.columns.shape[1]:
                 raise UnjudgeableError("Too few people to judge with this many covariates.")
             draws = Resamples(row["n"], resamples, _group_seed(seed, name), (done[code], done[code + 1]))
             values = (binary_accuracy if binary else quantitative_accuracy)(design, draws)
+            if prevalence:
+                observed = quantitative_accuracy(design, draws)["incremental_r2"]
+                values[LIABILITY] = liability_r2(observed, prevalence, traits[used].mean())
         except UnjudgeableError as reason:
             rows.append(row | {"negative": False, "note": str(reason)})
             continue
@@ -124,7 +161,7 @@ def score_accuracy(
     return Accuracy(
         table=table,
         binary=binary,
-        metrics=BINARY_METRICS if binary else QUANTITATIVE_METRICS,
+        metrics=BINARY_METRICS + (LIABILITY,) * bool(prevalence) if binary else QUANTITATIVE_METRICS,
         covariates=tuple(map(str, covariates.columns)),
         without_group=without_group,
         resampled_r=resampled_r,
@@ -139,6 +176,12 @@ def interval(resampled: Floats) -> tuple[float, float]:
     return float(low), float(high)
 
 
+def with_interval(name: str, values: Floats) -> dict[str, float]:
+    """A table's cells, from an estimate followed by its resamples."""
+    low, high = interval(values[1:])
+    return {name: float(values[0]), f"{name}_low": low, f"{name}_high": high}
+
+
 def differs_from_zero(resampled_r: Floats) -> bool:
     """Asked of r, since the interval of an R² never holds zero."""
     low, high = interval(resampled_r)
@@ -151,7 +194,7 @@ def _numbers(values: "pd.Series[Any]", role: str) -> Floats:
     return values.to_numpy(float, na_value=np.nan)
 
 
-def _complete_rows(covariates: pd.DataFrame) -> Bools:
+def complete_rows(covariates: pd.DataFrame) -> Bools:
     complete = np.ones(len(covariates), bool)
     for _, values in covariates.items():
         known = np.isfinite(_numbers(values, "covariate")) if is_numeric_dtype(values) else values.notna()
@@ -177,7 +220,7 @@ def _check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
             raise InputError(f"The covariate '{name}' is the trait itself. Remove it from the covariates.")
 
 
-def _check_group(score: Floats, trait: Floats, binary: bool) -> None:
+def check_group(score: Floats, trait: Floats, binary: bool) -> None:
     if len(trait) < MIN_PEOPLE:
         raise UnjudgeableError(f"Too few people to judge: at least {MIN_PEOPLE} are needed.")
     if binary and min(trait.sum(), len(trait) - trait.sum()) < MIN_CASES:
@@ -200,15 +243,19 @@ def _signed_r(values: dict[str, Floats], binary: bool) -> Floats:
 
 
 def _summarise(values: dict[str, Floats]) -> dict[str, float]:
-    cells = {}
-    for metric, series in values.items():
-        cells[metric] = float(series[0])
-        cells[f"{metric}_low"], cells[f"{metric}_high"] = interval(series[1:])
-    return cells
+    return {
+        name: cell
+        for metric, series in values.items()
+        for name, cell in with_interval(metric, series).items()
+    }
 
 
 def _table_columns() -> list[str]:
-    metrics = [name + end for name in QUANTITATIVE_METRICS + BINARY_METRICS for end in ("", "_low", "_high")]
+    metrics = [
+        name + end
+        for name in (*QUANTITATIVE_METRICS, *BINARY_METRICS, LIABILITY)
+        for end in ("", "_low", "_high")
+    ]
     return ["group", "n", "cases", "left_out", *metrics, "negative", "note"]
 
 

@@ -1,7 +1,7 @@
 """Accuracy for a binary trait."""
 
 import numpy as np
-from scipy.special import xlogy
+from scipy.special import ndtri, xlogy
 
 from analysis.arrays import Floats
 from analysis.scores.design import Design, UnjudgeableError
@@ -18,27 +18,29 @@ MAX_LOG_ODDS = 500
 def binary_accuracy(design: Design, resamples: Resamples) -> dict[str, Floats]:
     """Each metric in the group itself, followed by its value in every resample."""
     outcome, n = design.trait, len(design.trait)
-    null = ResampledFit(design.columns[:, :-1], outcome, resamples)
-    full = ResampledFit(design.columns, outcome, resamples)
+    one_step = bool(min(outcome.sum(), n - outcome.sum()) >= ONE_STEP_FROM)
+    null = ResampledFit(design.columns[:, :-1], outcome, resamples, one_step=one_step)
+    full = ResampledFit(design.columns, outcome, resamples, one_step=one_step)
     standard = (design.score - design.score.mean()) / design.score.std()
     summed = np.column_stack([outcome, standard, standard**2])
     sums = np.zeros((resamples.count, 3))
     concordance = _Concordance(design, resamples.count)
     for people, counts in resamples:
         sums += counts.T @ summed[people].astype(np.float32)
-        for collector in (null, full, concordance):
-            collector.add(people, counts)
+        null.add(people, counts)
+        full.add(people, counts)
+        if design.by_score:
+            concordance.add(people, counts)
     cases, score_sum, score_squares = np.vstack([summed.sum(axis=0), sums]).T
 
-    one_step = bool(min(cases[0], n - cases[0]) >= ONE_STEP_FROM)
-    full_fits = full.finish(one_step=one_step)
+    full_fits = full.finish()
     separated = full_fits.last_se > SEPARATED_SE
     if separated[0] or separated.mean() > 0.025:
         raise UnjudgeableError(
             "The score or the covariates separate cases from controls, or nearly so: "
             "the odds ratio has no finite interval."
         )
-    null_fits = null.finish(one_step=one_step)
+    null_fits = null.finish()
 
     score_sd = np.sqrt(np.maximum(score_squares - score_sum**2 / n, 0) / (n - 1))
     log_odds = full_fits.coefficients[:, -1] * score_sd * n / (standard @ design.columns[:, -1])
@@ -52,10 +54,26 @@ def binary_accuracy(design: Design, resamples: Resamples) -> dict[str, Floats]:
         nagelkerke = (null_unexplained - full_unexplained) / -np.expm1(2 * intercept_only / n)
         auc = np.append(_concordant_pairs(design), concordance.pairs) / pairs
     return {
-        "auc": np.where(pairs > 0, auc, 0.5),
+        "auc": np.where(pairs > 0, auc, 0.5) if design.by_score else np.full(len(pairs), np.nan),
         "or_per_sd": np.where(pairs > 0, np.exp(np.clip(log_odds, -MAX_LOG_ODDS, MAX_LOG_ODDS)), 1),
         "incremental_nagelkerke_r2": np.where(pairs > 0, np.clip(nagelkerke, 0, 1), 0),
     }
+
+
+def liability_r2(observed_r2: Floats, prevalence: float, case_share: float) -> Floats:
+    """From the R² of a linear model of the 0/1 trait, allowing for cases being over- or undersampled.
+
+    References
+    ----------
+    Lee, Goddard, Wray and Visscher (2012), Genetic Epidemiology 36:214, equation 15.
+    """
+    threshold = -ndtri(prevalence)
+    density = np.exp(-(threshold**2) / 2) / np.sqrt(2 * np.pi)
+    scale = (prevalence * (1 - prevalence) / density) ** 2 / (case_share * (1 - case_share))
+    excess = density / prevalence * (case_share - prevalence) / (1 - prevalence)
+    return np.asarray(
+        np.clip(scale * observed_r2 / (1 + scale * excess * (excess - threshold) * observed_r2), 0, 1)
+    )
 
 
 def _concordant_pairs(design: Design) -> float:

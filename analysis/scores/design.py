@@ -17,12 +17,13 @@ class UnjudgeableError(Exception):
 
 @dataclass(frozen=True)
 class Design:
-    """People sorted by score, then trait. Orthogonal columns keep single-precision sums accurate."""
+    """One group's people. Orthogonal columns keep single-precision sums accurate."""
 
     score: Floats
     trait: Floats
     columns: Floats  # the intercept, the covariates, then the score: orthogonal, of mean square 1
     dropped: tuple[str, ...]  # covariates that add no column in this group
+    by_score: bool  # whether people are sorted by score, then trait, as the AUC's resamples need
 
 
 def covariate_columns(covariate: "pd.Series[float]") -> Floats:
@@ -33,9 +34,11 @@ def covariate_columns(covariate: "pd.Series[float]") -> Floats:
     return np.asarray(codes == np.arange(1, len(levels))[:, None], dtype=float)
 
 
-def build_design(score: Floats, trait: Floats, covariates: pd.DataFrame) -> Design:
+def build_design(
+    score: Floats, trait: Floats, covariates: pd.DataFrame, pairing: Floats | None = None
+) -> Design:
     # Sorting by content makes the resamples independent of the input's row order.
-    keys: list[Floats | Ints] = [trait, score]
+    keys: list[Floats | Ints] = [trait, score if pairing is None else pairing]
     if covariates.shape[1]:
         keys.insert(0, pd.util.hash_pandas_object(covariates, index=False).to_numpy())
     order = np.lexsort(keys)
@@ -54,7 +57,7 @@ def build_design(score: Floats, trait: Floats, covariates: pd.DataFrame) -> Desi
     if (residual := standardised_residual(score - score.mean(), basis[:rank].T)) is None:
         raise UnjudgeableError("The covariates determine the score, so it can add nothing.")
     basis[rank] = residual
-    return Design(score, trait, basis[: rank + 1].T, tuple(dropped))
+    return Design(score, trait, basis[: rank + 1].T, tuple(dropped), by_score=pairing is None)
 
 
 def standardised_residual(values: Floats, basis: Floats) -> Floats | None:

@@ -9,6 +9,10 @@ from analysis.arrays import Floats, Ints
 from analysis.scores.resampling import Resamples, pair_products, symmetric_matrices
 
 MAX_STEPS = 40
+REFITTED_PEOPLE = 10_000
+_REFIT_BLOCK = 256
+# A squared step of 0.01 is a tenth of an SE, and taking it leaves an error far smaller still.
+_CLOSE = 0.01
 
 # The log-likelihood, gradient and information of each fit.
 Derivatives = tuple[Floats, Floats, Floats]
@@ -40,9 +44,11 @@ class ResampledFit:
     """Fits every resample, starting from the sample's own fit.
 
     There, all resamples share their fitted values, so the first step needs only the sums that `add` collects.
+    What further steps change is small. In a large group it is found in a weighted sample of the people, with
+    all of the rarer outcome, and added to everyone's first step.
     """
 
-    def __init__(self, columns: Floats, outcome: Floats, resamples: Resamples) -> None:
+    def __init__(self, columns: Floats, outcome: Floats, resamples: Resamples, *, one_step: bool) -> None:
         self.sample = fit_sample(columns, outcome)
         self._columns = np.ascontiguousarray(columns, dtype=np.float32)
         self._outcome = outcome.astype(np.float32)
@@ -50,6 +56,9 @@ class ResampledFit:
         self._terms = np.array(_terms(columns @ self.sample.coefficients[0], outcome), dtype=np.float32)
         side = columns.shape[1]
         self._sums = np.zeros((resamples.count, 1 + side + side * (side + 1) // 2))
+        self._stands_for = np.zeros(len(outcome)) if one_step else _sampling_weights(outcome, self._terms[2])
+        self._refitted = np.flatnonzero(self._stands_for)
+        self._counts = np.empty((resamples.count, len(self._refitted)), np.uint8)
 
     def add(self, people: slice, counts: Floats) -> None:
         columns = self._columns[people]
@@ -57,13 +66,29 @@ class ResampledFit:
         self._sums += counts.T @ np.hstack(
             [log_likelihood, residual * columns, weight * pair_products(columns)]
         )
+        kept = slice(*self._refitted.searchsorted([people.start, people.stop]))
+        self._counts[:, kept] = counts.T[:, self._refitted[kept] - people.start]
 
-    def finish(self, *, one_step: bool) -> Fits:
+    def finish(self) -> Fits:
         """The sample's fit, followed by those of the resamples."""
         start = np.repeat(self.sample.coefficients, self._resamples.count, axis=0)
-        # A squared step of 0.01 is a tenth of an SE, and taking it leaves an error far smaller still.
-        tolerance = np.inf if one_step else 0.01
-        fits = _newton(start, self._unpack(self._sums), self._derivatives, tolerance=tolerance, ridge=1e-5)
+
+        def stepped(at_start: Derivatives, tolerance: float = np.inf) -> Fits:
+            return _newton(start, at_start, self._derivatives, tolerance=tolerance, ridge=1e-5)
+
+        everyone = self._unpack(self._sums)
+        if not len(self._refitted):
+            fits = stepped(everyone)
+        elif len(self._refitted) == len(self._outcome):
+            fits = stepped(everyone, _CLOSE)
+        else:
+            some = self._derivatives(start, np.arange(len(start)))
+            first, rough, close = stepped(everyone), stepped(some), stepped(some, _CLOSE)
+            fits = Fits(
+                first.coefficients + close.coefficients - rough.coefficients,
+                first.log_likelihood + close.log_likelihood - rough.log_likelihood,
+                close.last_se,
+            )
         return Fits(
             np.concatenate([self.sample.coefficients, fits.coefficients]),
             np.concatenate([self.sample.log_likelihood, fits.log_likelihood]),
@@ -74,8 +99,11 @@ class ResampledFit:
         side = coefficients.shape[1]
         coefficients = coefficients.astype(np.float32)
         sums = np.zeros((len(active), self._sums.shape[1]))
-        for people, all_counts in self._resamples:
-            columns, counts = self._columns[people], all_counts.T[active]
+        for start in range(0, len(self._refitted), _REFIT_BLOCK):
+            block = slice(start, start + _REFIT_BLOCK)
+            people = self._refitted[block]
+            columns = self._columns[people]
+            counts = self._counts[active, block] * self._stands_for[people].astype(np.float32)
             log_likelihood, residual, weight = _terms(coefficients @ columns.T, self._outcome[people])
             sums[:, 0] += np.vecdot(counts, log_likelihood)
             sums[:, 1 : 1 + side] += (counts * residual) @ columns
@@ -85,6 +113,16 @@ class ResampledFit:
     def _unpack(self, sums: Floats) -> Derivatives:
         side = self._columns.shape[1]
         return sums[:, 0], sums[:, 1 : 1 + side], symmetric_matrices(sums[:, 1 + side :], side)
+
+
+def _sampling_weights(outcome: Floats, information: Floats) -> Floats:
+    """How many people each stands for, or 0: a systematic sample, in proportion to their information."""
+    if len(outcome) <= REFITTED_PEOPLE:
+        return np.ones(len(outcome))
+    chance = np.minimum(REFITTED_PEOPLE * information.astype(float) / information.sum(), 1)
+    chance[outcome == (outcome.mean() < 0.5)] = 1
+    taken = np.diff(np.floor(chance.cumsum() + 0.5), prepend=0) > 0
+    return np.asarray(np.divide(1, chance, out=np.zeros(len(chance)), where=taken))
 
 
 def _terms(log_odds: Floats, outcome: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,16 +1,18 @@
 """A study's scores, joined to its traits, groups and covariates."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import pandas as pd
 
 from analysis.errors import InputError
-from analysis.readers.names import normalise
 from analysis.readers.pcs import Components
-from analysis.readers.scores import Scores
 from analysis.readers.source import Kind
 from analysis.runtime.cache import cached
-from analysis.scores.accuracy import Accuracy, score_accuracy
+from analysis.scores.accuracy import EVERYONE, Accuracy
+from analysis.scores.catalog import Score, score_values
+from analysis.scores.cohort import Cohort
 from analysis.structure.selection import Lasso, selected_people
 from analysis.study import variables
 from analysis.study.inputs import Input
@@ -18,89 +20,93 @@ from analysis.study.people import is_reference, join_people, readable
 from analysis.study.study import Study
 
 SELECTED = "Selection"
-
-
-@dataclass(frozen=True)
-class Score:
-    label: str
-    source: Input
-    column: str
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Question:
-    """How well does `score` predict `trait` in each group, beyond the covariates and the first `pcs` PCs?"""
+    """How well is `trait` predicted in each group, beyond the covariates and the first `pcs` PCs?"""
 
-    score: Score
     trait: str
     grouping: str | None = None
     covariates: tuple[str, ...] = ()
     pcs: int = 0
+    prevalence: float | None = None
 
 
-def study_scores(study: Study) -> dict[str, Score]:
-    """By label. If there are score files but none can be read, says why."""
-    items = study.of_kind(Kind.SCORES)
-    scores = {}
-    for item in [item for item, _ in readable(items)] or items:
-        columns = item.read(Scores).frame.columns
-        for column in columns:
-            label = (
-                item.label if len(columns) == 1 else column if len(items) == 1 else f"{item.label} · {column}"
-            )
-            scores[label] = Score(label, item, column)
-    return scores
+def first_pcs(study: Study) -> Input | None:
+    return next((item for item, _ in readable(study.of_kind(Kind.PCS))), None)
 
 
-def likely_trait(score: Score, traits: list[str]) -> str:
-    """The trait that `study.toml` gives the score, else one that it is named after, else the first."""
-    named = [name for name in traits if len(name) > 2 and normalise(name) in normalise(score.label)]
-    return next(
-        name for name in (score.source.entry.trait, *sorted(named, key=len)[-1:], *traits) if name in traits
-    )
-
-
-def accuracy_of(study: Study, question: Question, lasso: Lasso | None = None) -> Accuracy:
-    """With a lasso, of the people inside it alone, as the one group `SELECTED`."""
-    inputs = [
-        (item.label, item.key())
-        for item in study.of_kind(Kind.SAMPLES, Kind.PCS, Kind.PROPORTIONS, Kind.SCORES)
-    ]
-    asked = question.score.label, question.trait, question.grouping, question.covariates, question.pcs
-    return cached(("accuracy", inputs, asked, lasso), lambda: _accuracy(study, question, lasso))
-
-
-def _accuracy(study: Study, question: Question, lasso: Lasso | None) -> Accuracy:
-    people = join_people(study)
-    trait = variables.trait(people, question.trait)
-    frame = pd.DataFrame(
-        {name: variables.column(people, name) for name in question.covariates}, index=people.frame.index
-    )
-    if question.pcs:
-        components = next(
-            data for _, data in readable(study.of_kind(Kind.PCS)) if isinstance(data, Components)
-        )
-        frame = pd.concat([frame, people.aligned(components).iloc[:, : question.pcs]], axis=1)
-    score = people.aligned(question.score.source.read(Scores))[question.score.column]
-    if not (score.notna() & trait.values.notna()).any():
-        ours, theirs = (
-            series.dropna().index[0] if series.notna().any() else "" for series in (score, trait.values)
-        )
+def study_pcs(study: Study, count: int) -> pd.DataFrame:
+    """The first `count` PCs, indexed by the study's keys for people."""
+    item = first_pcs(study)
+    if item is None or count > item.read(Components).frame.shape[1]:
         raise InputError(
-            f"Nobody has both the score and the trait: their IDs look like “{ours}” and “{theirs}”. Write "
-            "IDs the same way in both files."
+            f"{count} PCs are asked for, and there are fewer. Give a file of PCs, or ask for fewer."
         )
-    group = variables.grouping(people, question.grouping) if question.grouping else None
-    wanted = ~is_reference(frame.index)
-    if lasso and (selected := selected_people(study, lasso)) is not None:
-        wanted &= frame.index.isin(selected)
-        group = pd.Series(SELECTED, frame.index)
-    accuracy = score_accuracy(
-        score[wanted],
-        trait.values[wanted],
-        frame[wanted],
-        None if group is None else group[wanted],
-        binary=trait.binary,
-    )
-    coding = (f"In {question.trait}, {trait.coding}.",) if trait.coding else ()
-    return replace(accuracy, notes=coding + accuracy.notes)
+    components = item.read(Components)
+    return components.frame.iloc[:, :count].set_axis(join_people(study).keys_of(components))
+
+
+def groups_of(study: Study, grouping: str | None, keys: pd.Index) -> pd.Series:
+    if grouping is None:
+        return pd.Series(EVERYONE, keys)
+    return variables.grouping(join_people(study), grouping).reindex(keys)
+
+
+def cohort_of(study: Study, question: Question) -> Cohort:
+    """Without the people of a reference panel."""
+    people = join_people(study)
+    trait, keys = variables.trait(people, question.trait), people.frame.index
+    frame = pd.DataFrame({name: variables.column(people, name) for name in question.covariates}, index=keys)
+    if question.pcs:
+        frame = pd.concat([frame, study_pcs(study, question.pcs).reindex(keys)], axis=1)
+    cohort = Cohort(trait.values, trait.binary, frame, groups_of(study, question.grouping, keys))
+    return cohort.only(~is_reference(keys))
+
+
+def check_overlap(cohort: Cohort, score: pd.Series) -> None:
+    ours, theirs = score.dropna().index, cohort.trait.dropna().index
+    if ours.intersection(theirs).empty:
+        raise InputError(
+            f"Nobody has both the score and the trait: their IDs look like “{''.join(ours[:1])}” and "
+            f"“{''.join(theirs[:1])}”. Write IDs the same way in both files."
+        )
+
+
+def evaluated(
+    study: Study,
+    scores: Sequence[Score],
+    question: Question,
+    name: tuple[object, ...],
+    compute: Callable[[Cohort, pd.DataFrame], T],
+) -> T:
+    """`compute` of the cohort and a column per score, through the cache. `name` holds all else that it uses."""
+
+    def run() -> T:
+        cohort, columns = cohort_of(study, question), [score_values(study, score) for score in scores]
+        for values in columns:
+            check_overlap(cohort, values)
+        return compute(
+            cohort, pd.DataFrame({values.name: values.reindex(cohort.trait.index) for values in columns})
+        )
+
+    keys = [(score.key(), score.source.entry.build) for score in scores]
+    return cached((*name, join_people(study).key, study.build, keys, question), run)
+
+
+def accuracy_of(
+    study: Study, score: Score, question: Question, lasso: Lasso | None = None, seed: int = 0
+) -> Accuracy:
+    """With a lasso, of the people inside it alone, as the one group `SELECTED`."""
+
+    def compute(cohort: Cohort, values: pd.DataFrame) -> Accuracy:
+        if lasso and (selected := selected_people(study, lasso)) is not None:
+            keys = cohort.trait.index
+            cohort = replace(cohort, group=pd.Series(SELECTED, keys)).only(keys.isin(selected))
+        accuracy = cohort.accuracy(values[score.label], prevalence=question.prevalence, seed=seed)
+        coding = variables.trait(join_people(study), question.trait).coding
+        return replace(accuracy, notes=(f"In {question.trait}, {coding}.",) * bool(coding) + accuracy.notes)
+
+    return evaluated(study, [score], question, ("accuracy", lasso, seed), compute)

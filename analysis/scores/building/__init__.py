@@ -1,0 +1,1 @@
+"""From weights or summary statistics, and genotypes, to scores."""

@@ -1,0 +1,1 @@
+"""Further views of a score: by quantile, along a continuum, against other scores."""

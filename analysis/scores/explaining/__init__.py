@@ -1,0 +1,1 @@
+"""Why accuracy is lost, and what more data would gain."""
