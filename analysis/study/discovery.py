@@ -10,7 +10,7 @@ from pathlib import Path
 from analysis.errors import FileError, InputError
 from analysis.readers.registry import recognise
 from analysis.readers.source import Source
-from analysis.study.manifest import FILE_NAME, FileEntry, Manifest, matches, read_manifest
+from analysis.study.manifest import DECISIONS_NAME, FILE_NAME, FileEntry, Manifest, matches, read_manifest
 
 MAX_FILES = 50_000
 _SKIPPED_NAMES = (".", "~$", "__MACOSX", "__pycache__")
@@ -45,6 +45,7 @@ def list_files(paths: Sequence[Path]) -> Listing:
         if not path.exists():
             raise InputError(f"{path} does not exist. Check the path.")
     paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100  Links keep their own names.
+    paths = [path for path in paths if path.name != DECISIONS_NAME] or [paths[0].parent]
     manifests = [
         p / FILE_NAME if p.is_dir() else p for p in paths if (p / FILE_NAME).is_file() or p.suffix == ".toml"
     ]
@@ -57,21 +58,20 @@ def list_files(paths: Sequence[Path]) -> Listing:
         if manifests
         else Path(os.path.commonpath([p if p.is_dir() else p.parent for p in places]))
     )
+    ignored = [*manifest.ignore, *manifest.own_files]
     listed = [_listed(root, pattern) for entry in manifest.file for pattern in entry.patterns]
     walked = (file for place in places for file in _walk(place))
     files = {_name(file, root): file for file in islice(walked, MAX_FILES + 1)}
     if len(files) > MAX_FILES:
         raise InputError(f"{root} holds over {MAX_FILES:,} files. Name the folders or files that you want.")
     files = {
-        name: file
-        for name, file in files.items()
-        if not matches(name, manifest.ignore) and file.suffix != ".toml"
+        name: file for name, file in files.items() if not matches(name, ignored) and file.suffix != ".toml"
     }
     files |= {
         name: file
         for group in listed
         for name, file in group.items()
-        if name not in files and not matches(name, manifest.ignore)
+        if name not in files and not matches(name, ignored)
     }
     title = manifest.title or (places[0].name if len(places) == 1 else root.name)
     return Listing(

@@ -1,8 +1,10 @@
 """`study.toml`: what cannot be seen in a study's files."""
 
 import glob
+import re
 import tomllib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path
@@ -15,8 +17,11 @@ from analysis.errors import FileError
 from analysis.genome import Build
 from analysis.readers.builds import mentioned_build
 from analysis.readers.source import Choices, Kind
+from analysis.review.sheet import read_sheet
+from analysis.runtime.cache import fingerprint
 
 FILE_NAME = "study.toml"
+DECISIONS_NAME = "decisions.toml"
 VERSION = 1
 
 AnyBuildName = Annotated[Build, BeforeValidator(lambda name: mentioned_build([str(name)]) or name)]
@@ -35,6 +40,7 @@ class FileEntry(_Strict):
     cohort: str | None = None
     group: str | None = None
     trait: str | None = None
+    freeze: str | None = None
     build: AnyBuildName | None = None
     cases: PositiveInt | None = None
     controls: PositiveInt | None = None
@@ -59,17 +65,58 @@ class FileEntry(_Strict):
         return text + "[file.columns]\n" + tomli_w.dumps(columns) if columns else text
 
 
-class Manifest(_Strict):
+class Consortium(_Strict):
+    """What a review of cohorts needs of `study.toml` as a whole.
+
+    Attributes
+    ----------
+    awaited
+        The cohort, group and trait of each row of the spreadsheet that has no file yet.
+    references
+        Each group's table of allele frequencies.
+    stamps
+        The references' fingerprints, so that the study is another one once they change.
+    """
+
+    folder: Path | None = None
+    freezes: tuple[str, ...] = ()
+    awaited: tuple[tuple[str, str, str], ...] = ()
+    references: dict[str, Path] = {}
+    stamps: tuple[object, ...] = ()
+
+
+class FileSettings(FileEntry):
+    """All that a study says of one file."""
+
+    consortium: Consortium = Field(Consortium(), exclude=True, repr=False)
+
+
+class _Written(_Strict):
     version: Literal[1] = 1
     title: str | None = None
     simulated: bool = False
     build: AnyBuildName | None = None
     ignore: tuple[str, ...] = ()
+    cohorts: str | None = None
+    freezes: tuple[str, ...] = ()
+    frequencies: dict[str, str] = {}
     file: tuple[FileEntry, ...] = ()
+
+
+class Manifest(_Written):
+    """`study.toml` as it was read: the spreadsheet's rows come first in `file`."""
+
+    consortium: Consortium = Consortium()
+
+    @property
+    def own_files(self) -> list[str]:
+        """Patterns for the files that describe the study, and are not among its datasets."""
+        names = [DECISIONS_NAME, *filter(None, [self.cohorts]), *self.frequencies.values()]
+        return [glob.escape(name) for name in names]
 
     def entry_for(self, name: str) -> FileEntry:
         """All that is said of a file; later entries win."""
-        entry = FileEntry(path=name)
+        entry: FileEntry = FileSettings(path=name, consortium=self.consortium)
         for other in self.file:
             if matches(name, other.patterns):
                 entry = entry.overridden_by(other)
@@ -108,13 +155,57 @@ def read_manifest(path: Path) -> Manifest:
     if isinstance(content.get("version"), int) and content["version"] > VERSION:
         raise FileError(path, f"it is version {content['version']}, from a newer Clinal. Upgrade Clinal.")
     try:
-        return Manifest.model_validate(content)
+        written = _Written.model_validate(content)
     except ValidationError as error:
-        fault = error.errors()[0]
-        where = " ".join(f"entry {part + 1}," if isinstance(part, int) else part for part in fault["loc"])
-        problem = (
-            "is not a setting. Check its spelling"
-            if fault["type"] == "extra_forbidden"
-            else f"is wrong. {fault['msg']}"
-        )
-        raise FileError(path, f"{where} {problem}.") from None
+        raise FileError(path, describe(error)) from None
+    listed, awaited = _sheet_entries(path.parent / written.cohorts) if written.cohorts else ([], [])
+    references = {group: path.parent / name for group, name in written.frequencies.items()}
+    stamps = []
+    for reference in references.values():
+        with suppress(FileError):  # The review says so; the rest of the study opens.
+            stamps.append(fingerprint(reference))
+    consortium = Consortium(
+        folder=path.parent,
+        freezes=written.freezes,
+        awaited=tuple(awaited),
+        references=references,
+        stamps=tuple(stamps),
+    )
+    return Manifest(**dict(written) | {"file": (*listed, *written.file)}, consortium=consortium)
+
+
+def describe(error: ValidationError) -> str:
+    """The first fault, as a sentence that says where it is."""
+    fault = error.errors()[0]
+    where = " ".join(f"entry {part + 1}," if isinstance(part, int) else part for part in fault["loc"])
+    if fault["type"] == "extra_forbidden":
+        return f"{where} is not a setting. Check its spelling."
+    return f"{where} is wrong. {fault['msg']}."
+
+
+def _sheet_entries(sheet: Path) -> tuple[list[FileEntry], list[tuple[str, str, str]]]:
+    rows = read_sheet(sheet)
+    varying = [r for r in ("trait", "freeze") if len({row.get(r) for row in rows.values()} - {None}) > 1]
+    entries, awaited, lines = [], [], dict[str, int]()
+    for line, row in rows.items():
+        if "cohort" not in row:
+            raise FileError(sheet, "the row names no cohort. Fill in every row's, or delete the row.", line)
+        if "path" not in row:
+            awaited.append((row["cohort"], row.get("group", ""), row.get("trait", "")))
+            continue
+        if (first := lines.setdefault(row["path"], line)) != line:
+            raise FileError(sheet, f"{row['path']} is on line {first} too. List each file once.", line)
+        label = ", ".join(row[role] for role in ("cohort", "group", *varying) if role in row)
+        counts = {role: _count(row[role]) for role in ("cases", "controls") if role in row}
+        try:
+            entries.append(FileEntry.model_validate({"label": label} | row | counts))
+        except ValidationError as error:
+            raise FileError(sheet, describe(error), line) from None
+    return entries, awaited
+
+
+def _count(cell: str) -> str | None:
+    """Spreadsheets group digits, and a trait without cases often has 0 or a dash."""
+    if re.fullmatch(r"\d{1,3}([,.' \u00a0\u202f]\d{3})+", cell):
+        return re.sub(r"\D", "", cell)
+    return None if cell in ("0", "-") else cell

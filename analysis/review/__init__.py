@@ -1,0 +1,1 @@
+"""Reviewing a consortium's cohorts: who submitted what, the checks, and the decisions."""
