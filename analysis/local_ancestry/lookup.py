@@ -44,9 +44,13 @@ class AncestryLookup:
             frame["end"].to_numpy(),
             frame["ancestry"].cat.codes.to_numpy(np.int8) + np.int8(1),
         )
+        chrom = frame["chrom"].to_numpy()
+        rows = np.flatnonzero(person >= 0)
+        rows = rows[np.argsort(chrom[rows], kind="stable")]
         self._by_chromosome = {
-            code: tuple(values[rows[person[rows] >= 0]] for values in columns)
-            for code, rows in frame.groupby("chrom").indices.items()
+            int(chrom[own[0]]): tuple(values[own] for values in columns)
+            for own in np.split(rows, np.flatnonzero(np.diff(chrom[rows])) + 1)
+            if len(own)
         }
 
     def at(self, chrom: Ints, pos: Ints) -> NDArray[np.int8]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import pandas as pd
 
@@ -33,9 +34,21 @@ class PaintedCohort:
 
 
 def painted_cohort(study: Study, people: People, item: Input) -> PaintedCohort:
-    tracts = item.read(Tracts)
-    aliases = cached(("aliases", item.key()), lambda: _aliases(tracts))
-    return PaintedCohort(tracts, study.build_of(item), aliases, _males(people))
+    return cohort_of(item.read(Tracts), item.key(), study.build_of(item), people)
+
+
+def cohort_of(tracts: Tracts, key: object, build: Build | None, people: People) -> PaintedCohort:
+    """`key` identifies the tracts in the cache."""
+    return PaintedCohort(tracts, build, cached(("aliases", key), lambda: _aliases(tracts)), _males(people))
+
+
+def among(tracts: Tracts, samples: pd.Index | None) -> Tracts:
+    """Only these people's tracts; everyone's for None."""
+    if samples is None or (wanted := pd.Index(tracts.samples).isin(samples)).all():
+        return tracts
+    frame = tracts.frame[wanted[tracts.frame["sample"].cat.codes]]
+    kept = tuple(compress(tracts.samples, wanted))
+    return replace(tracts, samples=kept, frame=frame.assign(sample=frame["sample"].cat.set_categories(kept)))
 
 
 def _aliases(tracts: Tracts) -> dict[str, str]:

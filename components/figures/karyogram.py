@@ -14,13 +14,20 @@ from components.figures.theme import GREY, new_figure, plain, translucent
 
 _HALF_WIDTH, _APART = 0.16, 0.19
 _TIP_MB, _PINCH_MB, _PINCH_DEPTH = 2.8, 3.2, 0.62
+UNSURE_OPACITY = 0.4
 _PATTERNS = ("", "/", ".", "x", "-", "\\", "+")
 
 Outline = tuple[Floats, Floats]
 
 
 def karyogram_figure(
-    tracts: pd.DataFrame, build: Build, shares: Mapping[str, float], looks: Palette, *, patterns: bool = False
+    tracts: pd.DataFrame,
+    build: Build,
+    shares: Mapping[str, float],
+    looks: Palette,
+    *,
+    patterns: bool = False,
+    confident_from: float = 0.0,
 ) -> go.Figure:
     """`tracts` are one person's. X is drawn if it is called, and once if only one copy is."""
     sizes = chromosomes(build)
@@ -38,23 +45,33 @@ def karyogram_figure(
     figure = new_figure("", f"Position (Mb, {build})")
     flat = {"mode": "lines", "fill": "toself", "hoverinfo": "skip", "line": {"width": 0, "simplify": False}}
     figure.add_scatter(**whole, **flat, name="Not called", fillcolor=translucent(GREY, 0.14), legendrank=2000)
-    for (ancestry, look), pattern in zip(looks.items(), cycle(_PATTERNS)):
-        own = tracts[tracts["ancestry"] == ancestry]
-        rows = list(
-            zip(own["chrom"].tolist(), own["haplotype"].tolist(), own["start"], own["end"], strict=True)
-        )
-        shapes = (
+
+    def outlines(own: pd.DataFrame) -> dict[str, Floats]:
+        rows = zip(own["chrom"].tolist(), own["haplotype"].tolist(), own["start"], own["end"], strict=True)
+        return _joined(
             _slice(profiles[c], places[c, h], (start - 1) / 1e6, end / 1e6) for c, h, start, end in rows
         )
+
+    unsure = tracts["confidence"] < confident_from
+    for (ancestry, look), pattern in zip(looks.items(), cycle(_PATTERNS)):
+        is_own = tracts["ancestry"] == ancestry
         share = f"  {shares[ancestry]:.1%}" if np.isfinite(shares[ancestry]) else ""
         texture = {"shape": pattern, "size": 5, "solidity": 0.3, "fgcolor": "white", "bgcolor": look.colour}
         figure.add_scatter(
-            **_joined(shapes),
+            **outlines(tracts[is_own & ~unsure]),
             **flat,
             name=plain(ancestry) + share,
             fillcolor=look.colour,
             fillpattern=texture if patterns else None,
         )
+        if (is_own & unsure).any():
+            figure.add_scatter(
+                **outlines(tracts[is_own & unsure]),
+                **flat,
+                name=f"{plain(ancestry)}, low confidence",
+                fillcolor=translucent(look.colour, UNSURE_OPACITY),
+                legendrank=1500,
+            )
     edge = {"width": 0.7, "color": GREY, "simplify": False}
     figure.add_scatter(**whole, mode="lines", line=edge, hoverinfo="skip", showlegend=False)
     figure.add_trace(_hover_targets(tracts, places))
@@ -121,31 +138,29 @@ def _joined(shapes: Iterable[Outline]) -> dict[str, Floats]:
     return {"x": np.concatenate(x, dtype=np.float32), "y": np.concatenate(y, dtype=np.float32)}
 
 
+def tract_labels(tracts: pd.DataFrame) -> list[str]:
+    """What hovering over each tract says."""
+    names = ("ancestry", "haplotype", "chrom", "start", "end", "confidence")
+    rows = zip(*(tracts[name].tolist() for name in names), tracts["end_cm"] - tracts["start_cm"], strict=True)
+    return [
+        f"<b>{plain(ancestry)}</b>, haplotype {copy + 1}<br>chr{chromosome_name(code)}:{start:,}–{end:,}"
+        f"<br>{(end - start + 1) / 1e6:.2f} Mb"
+        + (f", {cm:.1f} cM" if np.isfinite(cm) else "")
+        + (f"<br>Confidence {confidence:.2f}" if np.isfinite(confidence) else "")
+        for ancestry, copy, code, start, end, confidence, cm in rows
+    ]
+
+
 def _hover_targets(tracts: pd.DataFrame, places: Mapping[tuple[int, int], float]) -> go.Bar:
     """Filled polygons have one label per trace, so invisible bars lie over the tracts."""
-    lengths = (tracts["end"] - tracts["start"] + 1) / 1e6
-    genetic = [f", {cm:.1f} cM" if np.isfinite(cm) else "" for cm in tracts["end_cm"] - tracts["start_cm"]]
-    columns = zip(
-        tracts["ancestry"],
-        tracts["chrom"],
-        tracts["haplotype"],
-        tracts["start"],
-        tracts["end"],
-        lengths,
-        genetic,
-        strict=True,
-    )
     return go.Bar(
         x=[places[key] for key in zip(tracts["chrom"].tolist(), tracts["haplotype"].tolist(), strict=True)],
         base=((tracts["start"] - 1) / 1e6).tolist(),
-        y=lengths.to_numpy(),
+        y=((tracts["end"] - tracts["start"] + 1) / 1e6).to_numpy(),
         width=2 * _HALF_WIDTH,
         marker={"opacity": 0, "line": {"width": 0}},
-        hovertext=[
-            f"<b>{plain(ancestry)}</b>, haplotype "
-            f"{copy + 1}<br>chr{chromosome_name(code)}:{start:,}–{end:,}<br>{length:.2f} Mb{cm}"
-            for ancestry, code, copy, start, end, length, cm in columns
-        ],
+        customdata=[chromosome_name(code) for code in tracts["chrom"]],
+        hovertext=tract_labels(tracts),
         hoverinfo="text",
         showlegend=False,
     )

@@ -56,6 +56,7 @@ def assemble(parts: Sequence[Calls], stated: Mapping[Path, Build | None], tally:
             "ancestry": pd.Categorical.from_codes(tracts.ancestry, pd.Index(ancestries)),
             "start_cm": tracts.start_cm,
             "end_cm": tracts.end_cm,
+            "confidence": tracts.confidence,
         }
     )
     return Tracts(tally.account(rows, build), samples, ancestries, frame)

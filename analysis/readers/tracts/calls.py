@@ -33,6 +33,7 @@ class Stretches:
     ancestry: Ints
     start_cm: Floats
     end_cm: Floats
+    confidence: Floats
     file: Ints
 
     def __len__(self) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from analysis.arrays import Floats
 from analysis.errors import FileError
 from analysis.genome import chromosome_code, chromosomes
 from analysis.readers.source import Source, Tally, plain_name
@@ -33,8 +34,8 @@ def _calls(source: Source, records: Any, tally: Tally) -> Calls:
         for haplotype, field in enumerate(("AN1", "AN2")):
             if (codes := variant.format(field)) is not None:
                 calls[:, haplotype] = codes[:, 0]
-        finder.add(calls.ravel())
         chrom.append(chromosome_code(variant.CHROM))
+        finder.add(calls.ravel(), _confidence(variant), anew=chrom[-2:-1] != chrom[-1:])
         position.append(variant.POS)
         if len(position) % 1000 == 0 and (known := chromosomes("GRCh38").get(chrom[-1])):
             report_progress(f"Reading {path.name}, {variant.CHROM}", min(position[-1] / known.length, 1))
@@ -43,6 +44,16 @@ def _calls(source: Source, records: Any, tally: Tally) -> Calls:
     keys = [line.removeprefix(_KEY_PREFIX) for line in source.layout.preamble if line.startswith(_KEY_PREFIX)]
     sites = Sites(np.array(chrom, np.int8), np.array(position, float))
     return calls_from_runs(path, samples, ancestry_key(",".join(keys)), sites, finder.runs(path), tally)
+
+
+def _confidence(variant: Any) -> Floats | None:
+    """The called ancestry is the most probable, so its posterior is the largest of ANP1 or ANP2."""
+    if not {"ANP1", "ANP2"} <= set(variant.FORMAT):
+        return None
+    posteriors = [variant.format(field) for field in ("ANP1", "ANP2")]
+    if any(values.dtype.kind != "f" for values in posteriors):
+        return None
+    return np.column_stack([values.max(axis=1) for values in posteriors]).ravel()
 
 
 def _ends_inside_a_line(path: Path) -> bool:

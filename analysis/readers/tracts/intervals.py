@@ -33,7 +33,7 @@ from analysis.readers.tracts.calls import (
 from analysis.readers.tracts.file_names import bed_name
 from analysis.runtime.progress import report_progress
 
-_NUMBERS = ("start", "end", "start_cm", "end_cm")
+_NUMBERS = ("start", "end", "start_cm", "end_cm", "confidence")
 _HAPLOTYPE_LINE_END = re.compile(rb'(_[12]"?)[ \t,;]*\n')
 
 
@@ -119,7 +119,7 @@ def _rows(block: Block, source: Source) -> pa.Table:
         values = (
             block.numbers(source.columns[role]) if role in source.columns else np.full(len(block), np.nan)
         )
-        if role.endswith("_cm"):
+        if role not in ("start", "end"):
             values = values.astype(np.float32)
         else:
             for row in np.flatnonzero(misplaced(values))[:1]:
@@ -198,6 +198,7 @@ def _calls(
         label.astype(np.int32),
         rows["start_cm"].to_numpy(np.float32),
         rows["end_cm"].to_numpy(np.float32),
+        _probabilities(rows["confidence"], tally).to_numpy(np.float32),
         rows["file"].to_numpy(np.int32),
     ).in_order()
     stretches.end[:] -= exclusive_ends(*stretches.on_one_axis(), tally)
@@ -224,6 +225,13 @@ def _calls(
     stretches = stretches[stretches.ancestry != UNCALLED]
     paths = [source.path for source in sources]
     return Calls(paths, samples, names, stretches, len(stretches), row_per_stretch=True)
+
+
+def _probabilities(confidence: pd.Series, tally: Tally) -> pd.Series:
+    if (confidence < 0).any() or (confidence > 1.001).any():
+        tally.note("The confidence column is not between 0 and 1, and is not used.")
+        return confidence * np.nan
+    return confidence
 
 
 def _join_windows(stretches: Stretches, ancestry: Ints, tally: Tally) -> None:

@@ -69,6 +69,7 @@ def read_lanc(source: Source, tally: Tally) -> Calls:
         np.tile(first, 2),
         np.tile(stop - 1, 2),
         np.concatenate(np.divmod(pair, 10)),
+        np.full(2 * len(pair), np.nan),
     )
     variants = Tally()  # The rows of this file are people, not variants.
     calls = calls_from_runs(path, samples, {}, sites, both, variants)

@@ -19,8 +19,9 @@ class Tracts:
     frame
         A row per tract, sorted by person (in the order of `samples`), chromosome, haplotype and start:
         `sample`, `haplotype` (0 or 1), `chrom`, `start` and `end` (1-based, inclusive), `ancestry`,
-        `start_cm` and `end_cm` (NaN if unknown). A haplotype's tracts never overlap, and whatever they
-        leave uncovered is uncalled. The categories of `sample` and `ancestry` are the two tuples.
+        `start_cm` and `end_cm`, and `confidence`, the call's mean posterior (the last three NaN if unknown).
+        A haplotype's tracts never overlap, and whatever they leave uncovered is uncalled.
+        The categories of `sample` and `ancestry` are the two tuples.
     """
 
     account: Account

@@ -34,8 +34,13 @@ def _union(stretches: Stretches, tally: Tally) -> Stretches:
     if (space < 0).any():
         tally.note("Overlapping tracts of one ancestry were merged.")
     last = furthest[np.append(space > 0, True)]
+    first, length = np.flatnonzero(np.append(True, space > 0)), end - start + 1
+    confidence = np.add.reduceat(stretches.confidence * length, first) / np.add.reduceat(length, first)
     return replace(
-        stretches[np.append(True, space > 0)], end=stretches.end[last], end_cm=stretches.end_cm[last]
+        stretches[first],
+        end=stretches.end[last],
+        end_cm=stretches.end_cm[last],
+        confidence=confidence.astype(np.float32),
     )
 
 

@@ -86,8 +86,9 @@ def read_posteriors(source: Source, tally: Tally) -> Calls:
     table, finder = _WideTable(source, list(columns), decimals, tally), RunFinder(haplotypes)
     for values in table:
         posterior = values[grid]
-        is_best = posterior == posterior.max(axis=1, keepdims=True)
-        finder.add(np.where(is_best.sum(axis=1) == 1, is_best.argmax(axis=1), UNCALLED))
+        top = posterior.max(axis=1)
+        is_best = posterior == top[:, None]
+        finder.add(np.where(is_best.sum(axis=1) == 1, is_best.argmax(axis=1), UNCALLED), top)
     runs = finder.runs(head.path)
     tally.note("Each marker takes its most probable ancestry; ties are uncalled.")
     cm = table.numbers("start_cm")

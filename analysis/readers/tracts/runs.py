@@ -32,6 +32,7 @@ class Runs:
     first: Ints
     last: Ints
     code: Ints
+    confidence: Floats
 
 
 class RunFinder:
@@ -41,26 +42,38 @@ class RunFinder:
         self._haplotypes = haplotypes
         self._previous: Ints | None = None
         self._rows = 0
-        self._changes: list[tuple[int, Ints, Ints]] = []
+        self._changes: list[tuple[int, Ints, Ints, Floats]] = []
+        self._sums = np.zeros(len(haplotypes))
+        self._rated_rows = 0
 
-    def add(self, calls: Ints) -> None:
-        changed = np.arange(len(calls)) if self._previous is None else (calls != self._previous).nonzero()[0]
+    def add(self, calls: Ints, confidence: Floats | None = None, *, anew: bool = False) -> None:
+        """`anew` ends every run, so that a chromosome's confidence is not averaged with the one before."""
+        is_first = anew or self._previous is None
+        changed = np.arange(len(calls)) if is_first else (calls != self._previous).nonzero()[0]
         if len(changed):
-            self._changes.append((self._rows, changed, calls[changed]))
+            self._changes.append((self._rows, changed, calls[changed], self._sums[changed]))
+        if confidence is not None:
+            self._sums += np.nan_to_num(confidence)
+            self._rated_rows += 1
         self._previous = calls
         self._rows += 1
 
     def runs(self, path: Path) -> Runs:
         if not self._changes:
             raise FileError(path, "the file has a header but no rows. Did the job that wrote it finish?")
-        rows, columns, codes = zip(*self._changes, strict=True)
+        rows, columns, codes, sums = zip(*self._changes, strict=True)
         column = np.concatenate(columns, dtype=np.int32)
         order = np.argsort(column, kind="stable")
         first = np.repeat(np.array(rows, np.int32), [*map(len, columns)])[order]
         following = np.append(first[1:], 0)
         last = np.where(following == 0, self._rows, following) - 1
         code = np.maximum(np.concatenate(codes, dtype=np.int32)[order], UNCALLED)
-        return Runs(self._haplotypes[column[order]], first, last, code)
+        confidence = np.full(len(code), np.nan)
+        if self._rated_rows == self._rows:
+            before = np.concatenate(sums)[order]
+            after = np.where(following == 0, self._sums[column[order]], np.roll(before, -1))
+            confidence = (after - before) / (last - first + 1)
+        return Runs(self._haplotypes[column[order]], first, last, code, confidence)
 
 
 def calls_from_runs(
@@ -96,6 +109,7 @@ def calls_from_runs(
         ancestry,
         start_cm[rows].astype(np.float32)[runs.first],
         end_cm[rows].astype(np.float32)[runs.last],
+        runs.confidence.astype(np.float32),
         np.zeros(len(ancestry), np.int32),
     )
     called = (ancestry != UNCALLED) & (stretches.end >= stretches.start)
@@ -126,4 +140,6 @@ def _by_rank(runs: Runs, rows: Ints, row_count: int, continues: Bools) -> Runs:
     )
     joins = (haplotype[1:] == haplotype[:-1]) & (code[1:] == code[:-1]) & continues[last[:-1]]
     opens, closes = np.append(True, ~joins), np.append(~joins, True)
-    return Runs(haplotype[opens], first[opens], last[closes], code[opens])
+    size, starts = last - first + 1, np.flatnonzero(opens)
+    confidence = np.add.reduceat(runs.confidence[run[order]] * size, starts) / np.add.reduceat(size, starts)
+    return Runs(haplotype[opens], first[opens], last[closes], code[opens], confidence)

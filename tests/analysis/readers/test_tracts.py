@@ -62,7 +62,7 @@ def test_msp_windows_exclude_their_end_except_the_last(read):
     assert result.facts() == {"samples": 1, "ancestries": ["AFR", "EUR"], "tracts": 3}
     assert result.account.rows == 3
     assert list(result.frame.dtypes.astype(str)) == [
-        *("category", "int8", "int8", "int32", "int32", "category", "float32", "float32")
+        *("category", "int8", "int8", "int32", "int32", "category", "float32", "float32", "float32")
     ]
 
 

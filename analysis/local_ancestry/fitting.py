@@ -1,0 +1,134 @@
+"""The model's parameters: the weight of evidence from the panel, and the rest from the cohort."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.arrays import Floats, Ints
+from analysis.local_ancestry.pairs import pair_posteriors, sweep
+from analysis.runtime.progress import report_progress
+
+_WEIGHTS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75)
+"""No higher, because a cohort is seldom as like the panel as the panel's own members are."""
+_TRIAL_HAPLOTYPES, _TRIAL_GENERATIONS = 256, 10
+_GENERATIONS, _SWITCHES_PER_CM = (1.0, 300.0), (0.001, 5.0)
+_LOG_LIKELIHOOD_FOR_SWITCHES = 6.0
+_HIDDEN_SWITCHES_CM = 6.0
+_SMALLEST_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Model:
+    """
+    Attributes
+    ----------
+    generations
+        Redraws of ancestry per Morgan.
+    switches_per_cm
+        Phase switches that last long enough to show; exactly 0 unless the data demand some.
+    """
+
+    proportions: Floats
+    generations: float
+    switches_per_cm: float
+
+    def moves(self, gaps: Floats) -> tuple[Floats, Floats, Floats]:
+        """The arguments of the pair model for windows `gaps` cM apart."""
+        redraw = -np.expm1(-self.generations / 100 * gaps)
+        swap = -np.expm1(-2 * self.switches_per_cm * np.minimum(gaps, 1e3)) / 2
+        return self.proportions.astype(np.float32), redraw.astype(np.float32), swap.astype(np.float32)
+
+    def posteriors(self, evidence: Floats, gaps: Floats) -> Floats:
+        """Switches close together cancel in the fit, but still move single windows: allow for more."""
+        rate = self.switches_per_cm * (1 + _HIDDEN_SWITCHES_CM * self.switches_per_cm)
+        return pair_posteriors(evidence, *replace(self, switches_per_cm=rate).moves(gaps))
+
+
+def weighted(log_evidence: Floats, weight: float) -> Floats:
+    """From (windows, K, haplotypes) to the pair model's evidence."""
+    windows, k, _ = log_evidence.shape
+    paired = log_evidence.reshape(windows, k, -1, 2).transpose(0, 3, 1, 2)
+    evidence: Floats = np.exp(np.ascontiguousarray(paired) * np.float32(weight))
+    return evidence
+
+
+def marginals(pairs: Floats) -> Floats:
+    """Each haplotype's posteriors, shaped (K, windows, haplotypes)."""
+    both = np.stack([pairs.sum(axis=2), pairs.sum(axis=1)], axis=-1)
+    return both.reshape(*both.shape[:2], -1).transpose(1, 0, 2)
+
+
+def calibrate(
+    log_evidence: Floats, ancestry: Ints, gaps: Floats, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The weight that makes posteriors right on mosaics of held-out panel haplotypes, and their accuracy.
+
+    Neighbouring windows share donors, so their evidence is not independent; a power below 1 allows for
+    that (Grünwald and van Ommen 2017, Bayesian Analysis 12:1069). The one with the best log score is taken.
+    `ancestry` labels the haplotypes, in rising order.
+    """
+    counts = np.bincount(ancestry)
+    trial = Model(np.full(len(counts), 1 / len(counts)), _TRIAL_GENERATIONS, 0)
+    shape = (len(gaps), 2 * max(4, min(_TRIAL_HAPLOTYPES // 2, 20_000_000 // (len(gaps) * len(counts) ** 2))))
+    redrawn = rng.random(shape) < trial.moves(gaps)[1][:, None]
+    latest = np.maximum.accumulate(redrawn * np.arange(len(gaps))[:, None])
+    truth = np.take_along_axis(rng.integers(len(counts), size=shape), latest, 0)
+    donor = (counts.cumsum() - counts)[truth] + np.take_along_axis(rng.random(shape), latest, 0) * counts[
+        truth
+    ]
+    mosaics = np.take_along_axis(log_evidence, donor.astype(np.intp)[:, None], 2)
+    best = (-np.inf, 0.0, 0.0)
+    for weight in reversed(_WEIGHTS):
+        posterior = marginals(trial.posteriors(weighted(mosaics, weight), gaps))
+        score = float(np.log(np.take_along_axis(posterior, truth[None], 0) + 1e-4).mean())
+        if score < best[0]:
+            break
+        best = (score, weight, float(np.mean(posterior.argmax(axis=0) == truth)))
+    return best[1:]
+
+
+def fit(evidence: Floats, gaps: Floats) -> Model:
+    """Maximum likelihood, one parameter at a time. Switches must pass a likelihood-ratio test."""
+    _, _, k, people = evidence.shape
+    scratch = np.empty((1, k, k, people), np.float32)
+
+    def log_likelihood(model: Model) -> float:
+        return sweep(evidence, *model.moves(gaps), scratch)
+
+    def dated(model: Model) -> Model:
+        return _best(lambda value: replace(model, generations=value), log_likelihood, _GENERATIONS)
+
+    def shared(model: Model) -> Model:
+        sums = np.zeros(k)
+        for part in np.array_split(evidence, -(-people * k // 256), axis=3):
+            pairs = pair_posteriors(np.ascontiguousarray(part), *model.moves(gaps)).sum(
+                axis=(0, 3), dtype=float
+            )
+            sums += pairs.sum(axis=0) + pairs.sum(axis=1)
+        shares = np.maximum(sums / sums.sum(), _SMALLEST_SHARE)
+        return replace(model, proportions=shares / shares.sum())
+
+    def switching(model: Model) -> Model:
+        return _best(lambda value: replace(model, switches_per_cm=value), log_likelihood, _SWITCHES_PER_CM)
+
+    model = Model(np.full(k, 1 / k), _TRIAL_GENERATIONS, 0.02)
+    steps = (shared, switching, dated, shared, switching, dated, shared)
+    for index, step in enumerate(steps):
+        report_progress("Estimating generations, proportions and phase switches", index / len(steps))
+        model = step(model)
+    without = dated(replace(model, switches_per_cm=0.0))
+    return (
+        model if log_likelihood(model) - log_likelihood(without) > _LOG_LIKELIHOOD_FOR_SWITCHES else without
+    )
+
+
+def _best(
+    model_at: Callable[[float], Model], score: Callable[[Model], float], limits: tuple[float, float]
+) -> Model:
+    from scipy.optimize import minimize_scalar
+
+    found = minimize_scalar(
+        lambda log: -score(model_at(np.exp(log))), bounds=tuple(np.log(limits)), options={"xatol": 0.02}
+    )
+    return model_at(float(np.exp(found.x)))

@@ -1,0 +1,86 @@
+"""What painting and repair write: a folder that opens as a study."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.errors import InputError
+from analysis.local_ancestry.exports import RepairedCohort, encoded, msp_lines, named_chromosomes
+from analysis.readers.genotypes import Genotypes
+from analysis.readers.tracts import Tracts
+from analysis.study.inputs import Input
+from analysis.study.manifest import FILE_NAME, VERSION
+from analysis.writing import output_paths, replacing, write_tsv
+
+TABLES = ("tracts.tsv", "tracts_repaired.tsv", "switches.tsv")
+EXPORTS = "export"
+
+
+def write_tables(paths: Sequence[Path], called: Tracts, repaired: Tracts, switches: pd.DataFrame) -> None:
+    """`paths` are those of `TABLES`. A study.toml that is already there is kept."""
+    for path, frame in zip(paths, (called.frame, repaired.frame, switches), strict=True):
+        write_tsv(path, named_chromosomes(frame).round({"start_cm": 4, "end_cm": 4, "confidence": 4}))
+    manifest = paths[0].with_name(FILE_NAME)
+    if not manifest.exists():
+        build = f'build = "{called.account.build}"\n' if called.account.build else ""
+        ignored = f'ignore = ["{TABLES[2]}", "model.json", "{EXPORTS}/*"]\n'
+        manifest.write_text(f"version = {VERSION}\n{build}{ignored}", encoding="utf-8")
+
+
+def repaired_cohort(item: Input, repaired: Tracts, switches: pd.DataFrame) -> RepairedCohort:
+    """With chromosomes named as in `item`, a VCF's "chr" included."""
+    genotypes, head = item.read(Genotypes), item.sources[0].head
+    own, theirs = genotypes.account.build, repaired.account.build
+    if own and theirs and own != theirs:
+        raise InputError(f"The genotypes are on {own}, but the tracts are on {theirs}. Lift one over.")
+    prefix = "chr" if head and head.rows and head.rows[0][0].startswith("chr") else ""
+    cohort = RepairedCohort(genotypes, repaired, switches, prefix)
+    if not len(cohort.people) or not genotypes.variants["chrom"].isin(repaired.frame["chrom"].unique()).any():
+        raise InputError(
+            "The genotypes and the tracts share no person, or no chromosome. Check the IDs and files."
+        )
+    return cohort
+
+
+def exported_files(
+    wanted: Collection[str], called: Tracts, repaired: Tracts, cohort: RepairedCohort | None
+) -> dict[str, Iterator[bytes]]:
+    """The files for "msp", "vcf" and "parts", each made only when it is read. The last two need a cohort."""
+    files: dict[str, Iterator[bytes]] = {}
+    if "msp" in wanted:
+        variants = cohort.genotypes.variants if cohort else None
+        files |= {
+            "called.msp.tsv": msp_lines(called, variants),
+            "repaired.msp.tsv": msp_lines(repaired, variants),
+        }
+    if cohort and "vcf" in wanted:
+        files["repaired.vcf.gz"] = cohort.vcf()
+    if cohort and "parts" in wanted:
+        for code, ancestry in enumerate(repaired.ancestries):
+            name = f"anc{code}." + re.sub(r"\W", "_", ancestry)[:50]
+            files[f"{name}.vcf.gz"] = cohort.vcf(ancestry)
+            files[f"{name}.dosage.txt.gz"] = cohort.dosages(ancestry)
+            files[f"{name}.hapcount.txt.gz"] = cohort.haplotype_counts(ancestry)
+    return files
+
+
+def write_exports(out: Path, files: Mapping[str, Iterator[bytes]], inputs: Iterable[Path]) -> None:
+    if files:
+        for path, content in zip(output_paths(out / EXPORTS, files, inputs), files.values(), strict=True):
+            # Under this name `replacing` does not compress it again.
+            plain = path.with_name(f".{path.name}.part")
+            with replacing(plain) as file:
+                file.writelines(encoded(path.name, content))
+            plain.replace(path)
+
+
+def zipped(files: Mapping[str, Iterator[bytes]]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, pieces in files.items():
+            archive.writestr(name, b"".join(encoded(name, pieces)))
+    return content.getvalue()

@@ -1,0 +1,126 @@
+"""Phase repair for tracts from another caller, where there are calls but no likelihoods."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.genome import LAST_AUTOSOME
+from analysis.local_ancestry.segments import Segments, segments_of
+from analysis.local_ancestry.switches import exchanged, switch_table
+from analysis.readers.tracts import Tracts
+
+REACHES_CM = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
+_SIGNIFICANT_Z = 3.0
+
+
+@dataclass(frozen=True)
+class Repair:
+    """
+    Attributes
+    ----------
+    reach_cm
+        Opposite changes up to this far apart were taken for one switch; None if the phase was left alone.
+    opposite, parallel
+        How often both haplotypes change within the reach (or 1 cM), in opposite and in the same direction.
+    """
+
+    tracts: Tracts
+    switches: pd.DataFrame
+    reach_cm: float | None
+    opposite: int
+    parallel: int
+
+
+def repair_tracts(tracts: Tracts) -> Repair:
+    """Undo phase switches, for any number of ancestries. The tracts must have centimorgans.
+
+    A switch shows as both haplotypes trading ancestries at nearly the same place (Atkinson et al. 2021,
+    Nature Genetics 53:195). If the phase is right the haplotypes are independent, and such opposite changes
+    are as common as parallel ones (AA to BB). So nothing is altered unless they are in clear excess, and
+    then only up to the distance at which the excess is greatest. The blur between the two changes
+    takes the ancestries on either side. Switches where both haplotypes have one ancestry cannot be seen.
+    """
+    segments = segments_of([tracts.frame])
+    pairs, sequence = segments.ancestries(tracts.frame), segments.sequence
+    start_cm, end_cm = segments.centimorgans(tracts.frame)
+    before, after = _reversals(pairs, sequence)
+    apart = start_cm[after] - end_cm[before]
+
+    alike = np.flatnonzero((pairs[:, 0] == pairs[:, 1]) & (pairs[:, 0] >= 0))
+    left, right = alike[:-1], alike[1:]
+    both_change = (sequence[left] == sequence[right]) & (pairs[left, 0] != pairs[right, 0])
+    # A male's X written twice changes in parallel throughout.
+    is_autosomal = segments.chrom <= LAST_AUTOSOME
+    parallel_apart = (start_cm[right] - end_cm[left])[both_change & is_autosomal[left]]
+    reach, opposite, parallel = _reach(apart[is_autosomal[after]], parallel_apart)
+
+    chosen = apart <= (-np.inf if reach is None else reach)
+    before, after = before[chosen], after[chosen]
+    found = {
+        "sample": segments.person[after],
+        "chrom": segments.chrom[after],
+        "position": segments.start[after],
+    }
+    switches = switch_table(
+        [pd.DataFrame(found).astype({"chrom": np.int8, "position": np.int32})], tracts.samples
+    )
+    if not len(after):
+        return Repair(tracts, switches, None, opposite, parallel)
+
+    rows, inside = segments.rows.copy(), np.zeros(len(pairs) + 1, int)
+    inside[before + 1] += 1
+    inside[after] -= 1
+    blurred = (np.cumsum(inside)[:-1] > 0) & (pairs >= 0).all(axis=1)
+    rows[blurred] = rows[before[np.searchsorted(before, np.flatnonzero(blurred)) - 1]]
+    so_far = np.cumsum(np.bincount(after, minlength=len(pairs)))
+    crossed: Bools = (so_far - so_far[np.searchsorted(sequence, sequence)]) % 2 == 1
+    frame = _rebuilt(tracts.frame, segments, exchanged(rows, crossed[:, None]), start_cm, end_cm)
+    return Repair(replace(tracts, frame=frame), switches, reach, opposite, parallel)
+
+
+def _reversals(pairs: Ints, sequence: Ints) -> tuple[Ints, Ints]:
+    """Steps with two ancestries that come back in reverse order at the next such step of their sequence.
+
+    `pairs` is shaped (steps, 2). Returns the earlier steps and the later ones.
+    """
+    mixed = np.flatnonzero((pairs[:, 0] != pairs[:, 1]) & (pairs[:, 0] >= 0) & (pairs[:, 1] >= 0))
+    before, after = mixed[:-1], mixed[1:]
+    turned = (pairs[before, 0] == pairs[after, 1]) & (pairs[before, 1] == pairs[after, 0])
+    turned &= sequence[before] == sequence[after]
+    return before[turned], after[turned]
+
+
+def _reach(opposite: Floats, parallel: Floats) -> tuple[float | None, int, int]:
+    counts = np.array([[np.sum(gaps <= reach) for gaps in (opposite, parallel)] for reach in REACHES_CM])
+    best = int(np.argmax(counts[:, 0] - counts[:, 1]))
+    seen, expected = counts[best].tolist()
+    if seen > 2 * expected and seen - expected > _SIGNIFICANT_Z * np.sqrt(seen + expected):
+        return REACHES_CM[best], seen, expected
+    seen, expected = counts[REACHES_CM.index(1.0)].tolist()
+    return None, seen, expected
+
+
+def _rebuilt(
+    frame: pd.DataFrame, segments: Segments, rows: Ints, start_cm: Floats, end_cm: Floats
+) -> pd.DataFrame:
+    """Tracts from segments, each haplotype of which takes the ancestry of a row of `frame`."""
+    codes, confidence = frame["ancestry"].cat.codes.to_numpy(), frame["confidence"].to_numpy()
+    parts: list[pd.DataFrame] = []
+    for haplotype, row in enumerate(rows.T):
+        own = np.flatnonzero(row >= 0)
+        row, start, end, sequence = row[own], segments.start[own], segments.end[own], segments.sequence[own]
+        joins = (np.diff(codes[row]) == 0) & (start[1:] == end[:-1] + 1) & (np.diff(sequence) == 0)
+        first, last = np.flatnonzero(np.append(True, ~joins)), np.flatnonzero(np.append(~joins, True))
+        mean = np.add.reduceat(confidence[row] * (end - start + 1), first) / (end[last] - start[first] + 1)
+        part = frame.iloc[row[first]].assign(
+            haplotype=haplotype,
+            start=start[first],
+            end=end[last],
+            start_cm=start_cm[own[first]],
+            end_cm=end_cm[own[last]],
+            confidence=mean,
+        )
+        parts.append(part.astype(frame.dtypes.to_dict()))
+    return pd.concat(parts).sort_values(["sample", "chrom"], kind="stable", ignore_index=True)

@@ -1,0 +1,98 @@
+"""`clinal paint`."""
+
+import json
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from components.cli.terminal import show, show_notes
+
+
+class Export(StrEnum):
+    MSP = "msp"
+    VCF = "vcf"
+    PARTS = "parts"
+
+
+ExportOption = Annotated[
+    list[Export] | None,
+    typer.Option(
+        help=(
+            "Also write RFMix's msp, the repaired VCF, or each ancestry's part of the cohort. Repeat for "
+            "more."
+        )
+    ),
+]
+
+
+def paint(
+    query: Annotated[Path, typer.Argument(help="Phased genotypes, or a folder with a file per chromosome.")],
+    reference: Annotated[Path, typer.Option(metavar="VCF", help="The panel's phased genotypes.")],
+    labels: Annotated[Path, typer.Option(metavar="FILE", help="The ancestry of each person in the panel.")],
+    genetic_map: Annotated[
+        Path, typer.Option("--map", metavar="FILE", help="A genetic map, or a folder of them.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR")],
+    label_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="If the labels have several.")
+    ] = None,
+    ancestries: Annotated[str, typer.Option(metavar="A,B", help="Use only these labels.")] = "",
+    second_pass: Annotated[
+        bool, typer.Option("--second-pass", help="Call again on the repaired haplotypes.")
+    ] = False,
+    export: ExportOption = None,
+    threads: Annotated[int, typer.Option(min=1, max=256)] = min(8, os.cpu_count() or 1),
+) -> None:
+    """Call local ancestry, and repair phase switches."""
+    from analysis.local_ancestry import folder, painting
+    from analysis.local_ancestry.study_painting import panel_labels
+    from analysis.readers.genetic_maps import GeneticMap
+    from analysis.readers.genotypes import Genotypes
+    from analysis.readers.source import Kind
+    from analysis.study.people import join_people
+    from analysis.study.study import study_of
+    from analysis.writing import output_paths
+    from components.pages.common import dropped_note, listed, people
+
+    given = (
+        (Kind.GENOTYPES, query),
+        (Kind.GENOTYPES, reference),
+        (Kind.MAP, genetic_map),
+        (Kind.SAMPLES, labels),
+    )
+    studies = [study_of({kind: [path]}) for kind, path in given]
+    items = [study.only(kind) for study, (kind, _) in zip(studies, given, strict=True)]
+    inputs = [source.path for item in items for source in item.sources]
+    *tables, model_file = output_paths(out, [*folder.TABLES, "model.json"], inputs)
+    notes = [note for item in items[::-1] for note in dropped_note(item.label, item.dataset().account)]
+    wanted = [name.strip() for name in ancestries.split(",") if name.strip()]
+    result = painting.paint(
+        items[0].read(Genotypes),
+        items[1].read(Genotypes),
+        panel_labels(join_people(studies[3]), label_column, wanted),
+        items[2].read(GeneticMap),
+        second_pass=second_pass,
+        threads=threads,
+    )
+    folder.write_tables(tables, result.tracts, result.repaired, result.switches)
+    model_file.write_text(json.dumps(result.facts(), indent=2) + "\n", encoding="utf-8")
+    if export:
+        cohort = folder.repaired_cohort(items[0], result.repaired, result.switches)
+        folder.write_exports(
+            out, folder.exported_files(export, result.tracts, result.repaired, cohort), inputs
+        )
+
+    show_notes([*notes, *dropped_note("Variants to paint", result.account), *result.account.notes])
+    model = result.model
+    shares = [
+        f"{share:.1%} {name}" for name, share in zip(result.panel_sizes, model.proportions, strict=True)
+    ]
+    show(
+        f"Painted {people(len(result.tracts.samples))} at {result.account.rows:,} variants: "
+        f"{listed(shares)}, about {model.generations:.1f} generations since admixture.\nPhase switches: "
+        f"{model.switches_per_cm:.2g} per cM; {len(result.switches):,} undone.\nOn mosaics of held-out "
+        f"panel haplotypes, {result.panel_accuracy:.1%} of calls are right."
+    )
