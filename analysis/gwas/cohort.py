@@ -78,9 +78,17 @@ class Cohort:
     def binary(self) -> bool:
         return self._coded.binary
 
+    def _column(self, name: str) -> pd.Series:
+        """A table with columns PC1, PC2... is read as PCs, and those are not among the people's columns."""
+        if name not in self._people.columns:
+            for _, table in readable([self.pcs_from] if self.pcs_from else self.study.of_kind(Kind.PCS)):
+                if isinstance(table, Components) and name.upper() in table.frame:
+                    return self._people.aligned(table)[name.upper()].astype(float)
+        return variables.column(self._people, name)
+
     @cached_property
     def covariates(self) -> pd.DataFrame:
-        columns = [self._placed(variables.column(self._people, name)) for name in self.covariate_names]
+        columns = [self._placed(self._column(name)) for name in self.covariate_names]
         if self._coded.values.name in [column.name for column in columns]:
             raise InputError(f"{self.trait_name} is the trait, so it cannot be a covariate too.")
         return pd.DataFrame({column.name: column for column in columns}, range(len(self.ids)))

@@ -12,7 +12,7 @@ from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
 from analysis.errors import InputError
 from analysis.genome import X
 from analysis.gwas.cohort import Cohort
-from analysis.gwas.methods import scan_by, scan_by_ancestry, scans_within_groups
+from analysis.gwas.methods import scan_by, scan_by_ancestry, scans_within_groups, tested_variants
 from analysis.gwas.ordinary import inflation_of
 from analysis.gwas.scan import Scan
 from analysis.gwas.settings import TITLES, Method, Settings
@@ -36,15 +36,15 @@ class Export:
     def paths(self, names: Iterable[str], folder: str = "") -> list[Path]:
         return output_paths(self.folder / folder, names, [file.path for file in self.cohort.study.files])
 
-    def used(self, scan: Scan, settings: Settings) -> Bools:
-        used = scan.common(settings.least_frequency)
+    def account_for(self, first: Scan, used: Bools, settings: Settings) -> None:
+        """Fails if the first scan has no result among the `used` variants."""
+        inflation_of(first.table["neglog10p"].to_numpy(), self.cohort.genotypes.variants, used)
         if not used.all():
             self.notes.append(
                 f"Variants rarer than {settings.least_frequency:g}, left out: {(~used).sum():,}."
             )
         if (self.cohort.genotypes.variants["chrom"] == X).any():
             self.notes.append("On X, a male's allele counts twice. Give sex as a covariate.")
-        return used
 
     def record(self, path: Path, scan: Scan, used: Bools) -> None:
         neglog10p = scan.table["neglog10p"].to_numpy()
@@ -62,6 +62,14 @@ class Export:
             }
         )
         self.notes += scan.notes
+
+    def finished(self) -> "Export":
+        """An earlier run's results could be mistaken for this one's, but are not ours to delete."""
+        present = [*self.folder.glob("*.tsv.gz"), *self.folder.glob("groups/*.tsv.gz")]
+        names = {path.relative_to(self.folder).as_posix() for path in present}
+        if others := sorted(names - {str(result["file"]) for result in self.results}):
+            self.notes.append(f"Also in {self.folder}, but not from this run: {', '.join(others)}.")
+        return self
 
     def write(self, path: Path, scan: Scan, used: Bools) -> None:
         self.record(path, scan, used)
@@ -85,9 +93,9 @@ def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings
     export = Export(cohort, folder)
     paths = export.paths([f"{method}.tsv.gz" for method in methods] if len(methods) > 1 else [MAIN_FILE])
     # Several methods are compared on the same variants.
-    first = scan_by(Method.NONE if len(methods) > 1 else methods[0], cohort, settings)
-    used = export.used(first, settings)
-    inflation_of(first.table["neglog10p"].to_numpy(), cohort.genotypes.variants, used)  # or fail, with none
+    first = Method.NONE if len(methods) > 1 else methods[0]
+    used = tested_variants(cohort, settings, first)
+    export.account_for(scan_by(first, cohort, settings), used, settings)
     for method, path in zip(methods, paths, strict=True):
         try:
             scan = scan_by(method, cohort, settings)
@@ -101,7 +109,7 @@ def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings
                 scans.values(), export.paths(file_names(scans).values(), "groups"), strict=True
             ):
                 export.write(place, own, own.common(settings.least_frequency))
-    return export
+    return export.finished()
 
 
 def export_by_ancestry(cohort: Cohort, tracts: Input, settings: Settings, folder: Path) -> Export:
@@ -110,12 +118,12 @@ def export_by_ancestry(cohort: Cohort, tracts: Input, settings: Settings, folder
     names = ("joint", "heterogeneity", "admixture", "ordinary")
     main, *others = export.paths([MAIN_FILE, *(f"{name}.tsv.gz" for name in names)])
     scan = scan_by_ancestry(cohort, tracts, settings.pcs)
-    used = export.used(scan.ordinary, settings)
-    inflation_of(scan.ordinary.table["neglog10p"].to_numpy(), cohort.genotypes.variants, used)
+    used = scan.ordinary.common(settings.least_frequency)
+    export.account_for(scan.ordinary, used, settings)
     export.notes += scan.notes
     _write(main, ancestry_table(scan, cohort.genotypes.variants, used))
     for part in scan.by_ancestry.values():
         export.record(main, part, used)
     for name, path in zip(names, others, strict=True):
         export.write(path, getattr(scan, name), used)
-    return export
+    return export.finished()

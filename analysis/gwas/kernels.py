@@ -196,6 +196,7 @@ def _newton(
 ) -> bool:
     """Iterate from `coefficients`, leaving their covariance in `gram`. Returns whether they settled."""
     log_odds, weights, floors = np.empty_like(offset), np.empty_like(offset), np.empty(len(gram))
+    settled = False
     for _ in range(_MOST_FIRTH_STEPS if firth else _MOST_STEPS):
         for person in range(len(offset)):
             log_odds[person] = offset[person]
@@ -209,7 +210,10 @@ def _newton(
                 floors[row] = _SINGULAR * gram[row, row]
             if not _sweep(gram, floors, active):
                 return False
-        if _advance(coefficients, gram) < (_FIRTH_SETTLED if firth else _SETTLED):
+            if settled:  # A Firth fit's covariance is from the information without the penalty.
+                return True
+        settled = _advance(coefficients, gram) < (_FIRTH_SETTLED if firth else _SETTLED)
+        if settled and not firth:
             return True
     return False
 

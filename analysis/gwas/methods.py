@@ -13,7 +13,7 @@ from analysis.gwas import ordinary
 from analysis.gwas.ancestry import AncestryScan, ancestry_scan
 from analysis.gwas.cohort import Cohort
 from analysis.gwas.regression import Null, null_model
-from analysis.gwas.scan import Scan
+from analysis.gwas.scan import Scan, is_common, overall_frequency
 from analysis.gwas.settings import Method, Settings
 from analysis.gwas.transmission import transmission_scan
 from analysis.local_ancestry.lookup import AncestryLookup
@@ -38,8 +38,9 @@ def scan_by(method: Method, cohort: Cohort, settings: Settings) -> Scan:
             return _cached(cohort, "none", lambda: _uncorrected(cohort))
         case Method.CONTROL:
             plain = scan_by(Method.NONE, cohort, settings)
-            used = plain.common(settings.least_frequency)
-            return ordinary.genomic_control(plain, cohort.genotypes.variants, used)
+            return ordinary.genomic_control(
+                plain, cohort.genotypes.variants, tested_variants(cohort, settings)
+            )
         case Method.EIGENSTRAT:
             return _cached(cohort, ("eigenstrat", settings.pcs), lambda: _eigenstrat(cohort, settings.pcs))
         case Method.REGRESSION:
@@ -204,9 +205,15 @@ def scan_by_ancestry(cohort: Cohort, item: Input, pcs: int) -> AncestryScan:
     return cached(("gwas ancestry", cohort.key, item.key(), pcs), compute)
 
 
-def tested_variants(cohort: Cohort, settings: Settings) -> Bools:
-    """Those that are common enough in the whole cohort, so that every method is judged on the same."""
-    return scan_by(Method.NONE, cohort, settings).common(settings.least_frequency)
+def tested_variants(cohort: Cohort, settings: Settings, method: Method = Method.NONE) -> Bools:
+    """Those common enough both among everyone genotyped, as PLINK asks, and in the people of `method`."""
+    used = scan_by(Method.NONE if method is Method.CONTROL else method, cohort, settings).common(
+        settings.least_frequency
+    )
+    if not settings.least_frequency:
+        return used
+    overall = cached(("gwas frequency", cohort.source.key()), lambda: overall_frequency(cohort.genotypes))
+    return used & is_common(overall, settings.least_frequency)
 
 
 def inflation_by_pcs(cohort: Cohort, settings: Settings) -> list[Inflation]:

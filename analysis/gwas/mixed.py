@@ -51,10 +51,10 @@ def mixed_scan(genotypes: Genotypes, null: Null, case_share: float | None = None
     for code, rows in rows_of.items():
         step = f"Mixed model: chromosome {chromosome_name(code)}"
         report_progress(step, sum(map(len, n)) / len(chrom))
-        whitener = lapack.strtri(kinship.factor(heritability, without=code), lower=1, overwrite_c=1)[0]
-        whitened = _whitened_null(null, blas.strmm(1, whitener, null.rows.T, lower=1))
+        factor = kinship.factor(heritability, without=code)
+        whitened = _whitened_null(null, blas.strsm(1, factor, null.rows.T, lower=1))
         for centred, called, means in _centred_blocks(genotypes, rows, people):
-            terms = blas.strmm(1, whitener, centred.T, lower=1, overwrite_b=1).T
+            terms = blas.strsm(1, factor, centred.T, lower=1, overwrite_b=1).T
             fits.append(fit(whitened, terms[:, None]))
             n.append(called)
             frequency.append(means / 2)

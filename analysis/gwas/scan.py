@@ -36,9 +36,12 @@ class Scan:
 
     def common(self, least_frequency: float) -> Bools:
         """The variants whose minor allele is at least this frequent."""
-        frequency = self.table["frequency"].fillna(0).to_numpy(float)
-        # Frequencies are single precision, and one that is exactly on the limit must pass.
-        return np.asarray(np.minimum(frequency, 1 - frequency) >= least_frequency - 1e-7)
+        return is_common(self.table["frequency"].to_numpy(float), least_frequency)
+
+
+def is_common(frequency: Floats, least: float) -> Bools:
+    # Frequencies are single precision, and one that is exactly on the limit must pass.
+    return np.asarray(np.nan_to_num(np.minimum(frequency, 1 - frequency)) >= least - 1e-7)
 
 
 def scan_table(
@@ -70,3 +73,17 @@ def dosages_of(genotypes: Genotypes, variants: slice | Ints, people: Ints) -> Fl
     if genotypes.has_dosages:
         return genotypes.dosages(variants).take(people, axis=1)
     return calls_of(genotypes, variants, people)
+
+
+def overall_frequency(genotypes: Genotypes) -> Floats:
+    """Of ALT, among everyone genotyped."""
+    everyone = np.arange(len(genotypes.samples))
+
+    def batch(variants: slice) -> Floats:
+        dosages = dosages_of(genotypes, variants, everyone)
+        missing = np.isnan(dosages)
+        np.copyto(dosages, 0, where=missing)
+        called = len(everyone) - missing.sum(axis=1, dtype=np.int32)
+        return np.asarray(dosages.sum(axis=1) / np.maximum(2 * called, 1))
+
+    return np.concatenate(each_batch("Counting alleles", genotypes, batch))

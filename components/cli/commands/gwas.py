@@ -71,7 +71,8 @@ def gwas(
         study, study.only(Kind.GENOTYPES), trait, names, study.only(Kind.PCS) if pc_file else None
     )
     if pcs is None and cohort.pcs_from:
-        pcs = min(_USUAL_PCS, cohort.pcs_from.read(Components).frame.shape[1])
+        held = cohort.pcs_from.read(Components).frame.columns
+        pcs = 0 if {name.upper() for name in names} & set(held) else min(_USUAL_PCS, len(held))
     settings = Settings(
         _USUAL_PCS * (Method.EIGENSTRAT in methods) if pcs is None else pcs, group, clusters, maf
     )
