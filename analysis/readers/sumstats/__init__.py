@@ -5,19 +5,22 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from analysis.arrays import Bools, Floats
 from analysis.errors import FileError
 from analysis.genome import UNPLACED
 from analysis.readers.builds import build_that_fits, mentioned_build
 from analysis.readers.head import Head
 from analysis.readers.source import Account, Choices, Source, Tally
 from analysis.readers.sumstats import formats, rows, vcf
-from analysis.readers.sumstats.dataset import NUMERIC_FIELDS, TEXT_FIELDS, SumStats, assemble
-from analysis.readers.sumstats.effects import effect_scale_fault, read_table_fields
+from analysis.readers.sumstats.dataset import NUMERIC_FIELDS, TEXT_FIELDS, SumStats, Variants, assemble
+from analysis.readers.sumstats.effects import effect_scale_fault, plan_fields, read_table_fields
 from analysis.readers.sumstats.formats import NAMES
+from analysis.readers.table import Block
 from analysis.runtime.cache import cached
 
-__all__ = ["NAMES", "NoUsableRowsError", "SumStats", "read", "read_fields", "recognise"]
+__all__ = ["NAMES", "NoUsableRowsError", "SumStats", "read", "read_fields", "read_with_fields", "recognise"]
 
 
 class NoUsableRowsError(FileError):
@@ -63,12 +66,39 @@ def read_fields(sources: Sequence[Source], fields: Sequence[str]) -> pd.DataFram
     return pd.concat(frames, ignore_index=True)
 
 
+def read_with_fields(source: Source, fields: Sequence[str]) -> tuple[SumStats, pa.Table]:
+    """What `read` and `read_fields` give for one file, in a single pass and with nothing cached.
+
+    The variants are not named, and `row` is not offered.
+    """
+    if source.format == vcf.FORMAT:
+        return _read_one(source), pa.Table.from_pandas(vcf.read_fields(source, fields), preserve_index=False)
+    plan, tally = plan_fields(source, fields), Tally()
+
+    def convert(block: Block, usable: Bools, values: Floats) -> tuple[Variants, pa.Table]:
+        chrom, pos = rows.positions(block, source)
+        variants = rows.variants_of(values[usable], chrom[usable], pos[usable], lambda _: [])
+        return variants, plan.table(block, usable, values)
+
+    numbers, text = rows.position_columns(source)
+    blocks = rows.map_usable_rows(
+        source, convert, tally, numbers=numbers + plan.numbers, text=text + plan.text
+    )
+    pieces, tables = zip(*blocks, strict=True)
+    return _assembled(source, pieces, tally), pa.concat_tables(tables)
+
+
 def _read_one(source: Source) -> SumStats:
-    tally, is_vcf = Tally(), source.format == vcf.FORMAT
-    pieces = (vcf if is_vcf else rows).read_variants(source, tally)
+    tally = Tally()
+    return _assembled(
+        source, (vcf if source.format == vcf.FORMAT else rows).read_variants(source, tally), tally
+    )
+
+
+def _assembled(source: Source, pieces: Sequence[Variants], tally: Tally) -> SumStats:
     if not sum(map(len, pieces)):
         raise NoUsableRowsError(source, tally.account(0))
-    if not is_vcf and (fault := effect_scale_fault(source)):
+    if source.format != vcf.FORMAT and (fault := effect_scale_fault(source)):
         if not source.columns.keys() & {*formats.P_ROLES, "z"}:
             raise fault
         tally.note(f"Effects cannot be used: {fault.problem}")

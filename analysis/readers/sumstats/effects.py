@@ -1,7 +1,7 @@
 """The other columns of a summary-statistics table: alleles, effects, frequencies and sample sizes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -61,7 +61,7 @@ def effect_scale_fault(source: Source) -> ColumnError | None:
 def _checked_against_p(source: Source) -> tuple[Source, bool]:
     """Without a STAT column that is no z-score; and whether the SE is of the odds ratio, not of its log."""
     columns = source.columns
-    if not columns.keys() & set(P_ROLES):
+    if not columns.keys() & set(P_ROLES) or not columns.keys() & {"z", "odds_ratio"}:
         return source, False
 
     def gaps(block: Block, usable: Bools, neglog10p: Floats) -> dict[str, float]:
@@ -89,7 +89,28 @@ def _z_of(neglog10p: Floats) -> Floats:
     return z
 
 
-def read_table_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
+@dataclass(frozen=True)
+class FieldPlan:
+    """How to get `fields` from a table's blocks, which must hold the columns in `numbers` and `text`."""
+
+    source: Source
+    fields: Sequence[str]
+    se_is_of_ratio: bool
+    numbers: list[str]
+    text: list[str]
+
+    def table(self, block: Block, usable: Bools, neglog10p: Floats) -> pa.Table:
+        columns = {
+            field: _text(block, self.source, field)
+            if field in TEXT_FIELDS
+            else _numbers(block, self.source, field, neglog10p, self.se_is_of_ratio)
+            for field in self.fields
+        }
+        table = pa.table({field: values for field, values in columns.items() if values is not None})
+        return table.filter(usable) if table.num_columns and not usable.all() else table
+
+
+def plan_fields(source: Source, fields: Sequence[str]) -> FieldPlan:
     se_is_of_ratio = False
     if set(fields) & {"beta", "se", "z"}:
         if fault := effect_scale_fault(source):
@@ -97,19 +118,19 @@ def read_table_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
         source, se_is_of_ratio = _checked_against_p(source)
     roles = {role for field in fields for role in _ROLES_NEEDED.get(field, (field,))} & source.columns.keys()
     text = {role for role in roles if role in (*TEXT_FIELDS, "chrom_pos", "ref", "alt")}
+    numbers, words = ([source.columns[role] for role in group] for group in (roles - text, text))
+    return FieldPlan(source, fields, se_is_of_ratio, numbers, words)
+
+
+def read_table_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
+    plan = plan_fields(source, fields)
 
     def convert(block: Block, usable: Bools, neglog10p: Floats) -> tuple[pd.DataFrame, Bools]:
-        columns = {
-            field: _text(block, source, field)
-            if field in TEXT_FIELDS
-            else _numbers(block, source, field, neglog10p, se_is_of_ratio)
-            for field in fields
-        }
-        table = pa.table({field: values for field, values in columns.items() if values is not None})
-        return (table.filter(usable).to_pandas() if table.num_columns else pd.DataFrame()), usable
+        table = plan.table(block, usable, neglog10p)
+        return (table.to_pandas() if table.num_columns else pd.DataFrame()), usable
 
-    numbers, words = ([source.columns[role] for role in group] for group in (roles - text, text))
-    frames, usable = zip(*map_usable_rows(source, convert, Tally(), numbers=numbers, text=words), strict=True)
+    blocks = map_usable_rows(plan.source, convert, Tally(), numbers=plan.numbers, text=plan.text)
+    frames, usable = zip(*blocks, strict=True)
     frame: pd.DataFrame = pd.concat(frames, ignore_index=True)
     return frame.assign(row=np.flatnonzero(np.concatenate(usable))) if "row" in fields else frame
 
@@ -163,6 +184,8 @@ def _numbers(
     if field not in _EFFECT_ROLES:
         return given(field)
     beta, odds_ratio, se, z = map(given, _EFFECT_ROLES)
+    if odds_ratio is None and beta is not None and se is not None and field != "z":
+        return beta if field == "beta" else se
     with np.errstate(all="ignore"):
         if odds_ratio is not None:
             beta = np.log(odds_ratio) if beta is None else np.where(np.isnan(beta), np.log(odds_ratio), beta)

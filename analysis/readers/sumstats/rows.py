@@ -64,18 +64,8 @@ def keep_usable(values: Floats, usable: Bools, tally: Tally) -> Bools:
 
 
 def read_variants(source: Source, tally: Tally) -> list[Variants]:
-    columns = source.columns
-    joined = columns.get("chrom_pos")
-    placed = not joined and "chrom" in columns and "pos" in columns
-
     def convert(block: Block, usable: Bools, values: Floats) -> Variants:
-        if joined:
-            chrom, pos = split_chrom_pos(block.text(joined))
-        elif placed:
-            chrom, pos = block.chromosomes(columns["chrom"]), block.numbers(columns["pos"])
-            _check_whole(block, columns["pos"])
-        else:
-            chrom, pos = np.zeros(len(block), np.int8), np.zeros(len(block))
+        chrom, pos = positions(block, source)
         return variants_of(
             values[usable],
             chrom[usable],
@@ -83,10 +73,26 @@ def read_variants(source: Source, tally: Tally) -> list[Variants]:
             lambda rows: _names(block, source, block.lines[usable][rows]),
         )
 
-    text = [joined] if joined else [columns["chrom"]] if placed else []
-    return list(
-        map_usable_rows(source, convert, tally, numbers=[columns["pos"]] if placed else [], text=text)
-    )
+    numbers, text = position_columns(source)
+    return list(map_usable_rows(source, convert, tally, numbers=numbers, text=text))
+
+
+def position_columns(source: Source) -> tuple[list[str], list[str]]:
+    """The columns that `positions` needs as numbers, and as text."""
+    columns = source.columns
+    if "chrom_pos" in columns:
+        return [], [columns["chrom_pos"]]
+    return ([columns["pos"]], [columns["chrom"]]) if {"chrom", "pos"} <= columns.keys() else ([], [])
+
+
+def positions(block: Block, source: Source) -> tuple[Ints, Floats]:
+    numbers, text = position_columns(source)
+    if numbers:
+        _check_whole(block, numbers[0])
+        return block.chromosomes(text[0]), block.numbers(numbers[0])
+    if text:
+        return split_chrom_pos(block.text(text[0]))
+    return np.zeros(len(block), np.int8), np.zeros(len(block))
 
 
 def variants_of(

@@ -1,0 +1,1 @@
+"""Meta-analysis of summary statistics, within and across ancestries."""

@@ -1,0 +1,111 @@
+"""One cohort's results, with every column that pooling needs, read in a single pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.special import ndtri_exp
+
+from analysis.arrays import Floats
+from analysis.errors import FileError, InputError
+from analysis.readers.source import Account, Source, Tally
+from analysis.readers.sumstats import read_with_fields
+from analysis.runtime.cache import cached
+from analysis.study.inputs import Input
+
+ALLELES = ("effect_allele", "other_allele")
+VALUES = ("beta", "se", "z", "frequency", "n", "n_effective")
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Variants with a usable p-value, in file order.
+
+    Attributes
+    ----------
+    variants
+        `id`, `chrom`, `pos` and the two alleles, as categories.
+    values
+        Float32 arrays, NaN where unknown: `beta`, `se`, `z` (from p, with the effect's sign), the effect
+        allele's `frequency`, `n`, and `n_effective` (4 / (1/cases + 1/controls), or else n).
+    is_binary
+        Whether odds ratios or case counts show the trait to be binary.
+    """
+
+    variants: pd.DataFrame
+    values: dict[str, Floats]
+    account: Account
+    is_binary: bool
+
+
+def cohort_of(item: Input) -> Cohort:
+    """Cached per file, whatever it is later compared with."""
+    if item.fault:
+        raise InputError(item.fault)
+    counts = item.entry.cases, item.entry.controls
+    return cached(("cohort", item.key(), counts), lambda: _read(item.sources, *counts))
+
+
+def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) -> Cohort:
+    tally, tables, builds = Tally(), [], set()
+    for source in sources:
+        effect = ["beta", "se"] if source.columns.keys() & {"beta", "odds_ratio"} else ["beta", "se", "z"]
+        results, table = read_with_fields(
+            source, ["variant", *ALLELES, *effect, "frequency", "n", "cases", "controls"]
+        )
+        if "effect_allele" not in table.column_names or not {"beta", "z"} & set(table.column_names):
+            raise FileError(
+                source.path,
+                "comparing or pooling results needs an effect allele, and a beta, odds ratio or z. Name "
+                "their columns on the Data page, or under [file.columns] in study.toml.",
+            )
+        for name in ("chrom", "pos", "neglog10p"):
+            table = table.append_column(name, pa.array(getattr(results.variants, name)))
+        tables.append(table)
+        tally.add(results.account)
+        builds.add(results.account.build)
+    builds.discard(None)
+    if len(builds) > 1:
+        raise FileError(sources[0].path, "the chromosomes' files are on different builds. Lift one over.")
+    table = pa.concat_tables(tables, promote_options="default")
+    is_binary = bool(cases) or "cases" in table.column_names or "odds_ratio" in sources[0].columns
+    account = tally.account(len(table), next(iter(builds), None))
+    return Cohort(_variants(table), _values(table, cases, controls), account, is_binary)
+
+
+def _variants(table: pa.Table) -> pd.DataFrame:
+    def text(name: str) -> pa.ChunkedArray:
+        return (
+            table[name]
+            if name in table.column_names
+            else pa.chunked_array([pa.nulls(len(table), pa.string())])
+        )
+
+    columns = {"id": text("variant"), "chrom": table["chrom"], "pos": table["pos"]}
+    columns |= {name: pc.dictionary_encode(text(name)) for name in ALLELES}
+    frame: pd.DataFrame = pa.table(columns).to_pandas(use_threads=False, split_blocks=True)
+    return frame
+
+
+def _values(table: pa.Table, cases: int | None, controls: int | None) -> dict[str, Floats]:
+    def given(name: str, otherwise: float | None = None) -> Floats:
+        if name not in table.column_names:
+            return np.full(len(table), otherwise or np.nan, np.float32)
+        return np.concatenate([chunk.to_numpy(False) for chunk in table[name].chunks], dtype=np.float32)
+
+    with np.errstate(all="ignore"):
+        beta, se, frequency = given("beta"), given("se"), given("frequency")
+        sign = np.sign(given("z") if "z" in table.column_names else beta)
+        z = -ndtri_exp(given("neglog10p") * -np.log(10) - np.log(2)).astype(np.float32) * sign
+        unusable = ~(np.isfinite(beta) & np.isfinite(se) & (se > 0))
+        beta[unusable] = se[unusable] = np.nan
+        frequency[(frequency < 0) | (frequency > 1)] = np.nan
+        n = effective = given("n", cases + controls if cases and controls else None)
+        n[~(n > 0)] = np.nan
+        if "cases" in table.column_names or cases:
+            affected, others = given("cases", cases), given("controls", controls)
+            share = affected / np.where(np.isnan(others), n, affected + others)
+            effective = np.where((share > 0) & (share < 1), 4 * n * share * (1 - share), n)
+    return dict(zip(VALUES, (beta, se, z, frequency, n, effective), strict=True))
