@@ -183,5 +183,9 @@ def _sizes_and_claims(locus: Candidates, thresholds: Floats) -> tuple[Ints, Floa
 
 def _mean_and_spread(by_candidate: Floats, weights: Floats) -> Floats:
     mean = np.minimum(weights @ by_candidate, 1)
-    low, high = np.quantile(by_candidate, [0.025, 0.975], axis=0, weights=weights, method="inverted_cdf")
+    order, columns = by_candidate.argsort(axis=0), np.arange(by_candidate.shape[1])
+    below = weights[order].cumsum(axis=0)
+    low, high = (
+        by_candidate[order[(below >= tail).argmax(axis=0), columns], columns] for tail in (0.025, 0.975)
+    )
     return np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])

@@ -87,9 +87,9 @@ def check_order(ld: Floats, z: Floats) -> None:
     if len(z) < _FEWEST_TO_JUDGE:
         return
     remedy = "Give both in one order, or name the matrix's rows."
-    steps, with_lead = np.diff([z, np.abs(z)]), np.abs(ld[np.abs(z).argmax()])
+    steps, with_lead = np.diff([z, np.abs(z)]), ld[np.abs(z).argmax()]
     is_sorted = ((steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)).any()
-    if is_sorted and np.count_nonzero(np.abs(lead_residuals(np.abs(z), with_lead)) > 3) >= 3:
+    if is_sorted and np.count_nonzero(np.abs(lead_residuals(z, with_lead)) > 3) >= 2:
         raise InputError(f"The z-scores are sorted by size, and the LD matrix is in another order. {remedy}")
     if _tight_pairs_differ(ld, np.abs(z)):
         raise InputError(

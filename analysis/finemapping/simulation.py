@@ -18,7 +18,7 @@ from analysis.runtime.progress import report_progress
 
 SMALLEST_WEIGHT = 0.002
 CANDIDATES_PER_REPLICATE = 4
-BLOCK_DRAWS = 256
+BLOCK_DRAWS, _BLOCK_CELLS = 256, 100_000
 MOST_REPLICATES, FEWEST_REPLICATES, FULLY_REPLICATED_VARIANTS = 20_000, 3_000, 700
 
 
@@ -76,11 +76,14 @@ class Noise:
         order = np.argsort(lengths, kind="stable")
         step = max(128, len(order) // 8 + 1)
         blocks = [order[start : start + step] for start in range(0, len(order), step)]
-        self._loadings = [factor[rows, : lengths[rows[-1]]].T for rows in blocks]
+        is_small = len(blocks) <= 2
+        self._loadings = [factor.T] if is_small else [factor[rows, : lengths[rows[-1]]].T for rows in blocks]
         self._places = np.argsort(order)
 
     def draw(self, count: int, generator: np.random.Generator) -> Floats:
         normals = generator.standard_normal((count, self._rank), np.float32)
+        if len(self._loadings) == 1:
+            return np.asarray(normals @ self._loadings[0])
         noise = np.hstack([normals[:, : len(block)] @ block for block in self._loadings])
         return noise.take(self._places, axis=1)
 
@@ -115,9 +118,10 @@ def simulate(
     ahead, own = np.empty((2, len(causal)), np.float32)
     causal_z = np.empty((len(cohorts), len(causal)), np.float32)
     simulated_sizes = np.empty(0 if sizes_at is None else len(causal), np.int16)
-    for start in range(0, draws, BLOCK_DRAWS):
+    step = max(BLOCK_DRAWS, _BLOCK_CELLS // len(kept))
+    for start in range(0, draws, step):
         report_progress("Simulating credible sets", start / draws)
-        drawn = [noise.draw(min(BLOCK_DRAWS, draws - start), generator) for noise in noises]
+        drawn = [noise.draw(min(step, draws - start), generator) for noise in noises]
         for turn, first in enumerate(range(start, len(causal), draws)):
             datasets = slice(first, first + len(drawn[0]))
             columns, log_abf = own_columns[datasets], offset
@@ -179,9 +183,10 @@ def causal_masses(log_abf: Floats, sizes: Ints, causal: Ints) -> tuple[Floats, F
     ratios -= ratios[np.arange(len(ratios)), causal][:, None]
     # Clipping avoids overflow, and subnormal numbers, which are slow.
     np.exp(ratios.clip(-60, 60, out=ratios), out=ratios)
-    total = ratios @ counts
+    # Unlike a matrix product, einsum does not wake BLAS's threads for so little.
+    total = np.einsum("ij,j->i", ratios, counts)
     ratios *= ratios > 1
-    return ratios @ counts / total, 1 / total
+    return np.einsum("ij,j->i", ratios, counts) / total, 1 / total
 
 
 def coverage_by_candidate(simulation: Simulation, thresholds: Floats) -> Floats:

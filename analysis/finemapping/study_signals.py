@@ -55,6 +55,9 @@ def find_signals(
             f"Variants without LD hold {found.mass_left_out:.0%} of the lead signal, and are left out."
         )
     signals = susie_signals(fit, ld, threshold, ties)
+    diffuse = np.delete(fit.posterior, [signal.effect for signal in signals], axis=0)
+    if (floor := np.median(diffuse.sum(axis=0))) > 0.02:
+        notes.append(f"Effects too faint to give a set add about {floor:.2f} to every variant's probability.")
     numbers = np.zeros(len(z), int)
     for number, signal in reversed(list(enumerate(signals, 1))):
         numbers[signal.members] = number

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from analysis.arrays import Floats
 from analysis.finemapping.diagnostics.summaries import MU_BINS
 from analysis.finemapping.diagnostics.windows import LD_MEASURES, LEVELS
 from components.figures.coverage_layout import LEGEND_BELOW, bars, diagonal, on_panel, side_by_side, stacked
@@ -22,6 +23,11 @@ _LEVEL_LOOKS = dict(
 _POINTS = {"zeroline": True, "zerolinewidth": 1.5}
 
 
+def _squeezed(errors: pd.Series | Floats) -> Floats:
+    """Errors at weak signals are twenty times those at strong ones, and would flatten them."""
+    return np.arcsinh(np.asarray(errors) / 0.015)
+
+
 def errors_by_mu_figure(table: pd.DataFrame, titles: Sequence[str]) -> go.Figure:
     x_axis = {
         "title_text": "μ, the expected z at the causal variant",
@@ -30,11 +36,13 @@ def errors_by_mu_figure(table: pd.DataFrame, titles: Sequence[str]) -> go.Figure
         "range": [-0.5, len(MU_BINS) - 0.5],
         "showgrid": False,
     }
-    low, high = 100 * min(table["low"].min(), -0.01), 100 * max(table["high"].max(), 0.01)
+    low, high = _squeezed(np.array([min(table["low"].min(), -0.01), max(table["high"].max(), 0.01)]))
+    ticks = np.array([-30, -10, -3, 0, 3, 10, 30])
     y_axis = _POINTS | {
-        "title_text": "Estimate − truth (points)",
-        "range": [low - 0.22 * (high - low), 1.05 * high],
-        "nticks": 5,
+        "title_text": "Estimate − truth (points, arcsinh scale)",
+        "range": [low - 0.2 * (high - low), 1.05 * high],
+        "tickvals": _squeezed(ticks / 100),
+        "ticktext": [f"{tick}".replace("-", "−") for tick in ticks],
     }
     figure = stacked(titles, x_axis, y_axis)
     for panel, level in enumerate(LEVELS):
@@ -45,26 +53,24 @@ def errors_by_mu_figure(table: pd.DataFrame, titles: Sequence[str]) -> go.Figure
             rows = table[(table["level"] == level) & (table["estimate"] == estimate)]
             places, bias = (
                 np.array([MU_BINS.index(name) for name in rows["mu"]]),
-                100 * rows["bias"].to_numpy(),
+                _squeezed(rows["bias"]),
             )
             figure.add_scatter(
                 x=places + shift,
                 y=bias,
-                error_y=bars(
-                    bias - 100 * rows["low"].to_numpy(), 100 * rows["high"].to_numpy() - bias, colour
-                ),
+                error_y=bars(bias - _squeezed(rows["low"]), _squeezed(rows["high"]) - bias, colour),
                 mode="markers",
                 marker={"color": colour, "symbol": symbol, "size": 8},
                 name=estimate.capitalize(),
                 legendgroup=estimate,
                 showlegend=not panel,
-                customdata=100 * rows[["bias_margin", "rmse"]].to_numpy(),
-                hovertemplate="bias %{y:.2f} ± %{customdata[0]:.2f}<br>RMSE %{customdata[1]:.2f}",
+                customdata=100 * rows[["bias", "bias_margin", "rmse"]].to_numpy(),
+                hovertemplate="bias %{customdata[0]:.2f} ± %{customdata[1]:.2f}<br>RMSE %{customdata[2]:.2f}",
                 **on_panel(panel),
             )
         figure.add_scatter(
             x=places,
-            y=np.full(len(places), low - 0.11 * (high - low)),
+            y=np.full(len(places), low - 0.1 * (high - low)),
             text=[f"n = {count:,}" for count in rows["datasets"]],
             mode="text",
             textfont={"size": 10, "color": GREY},
@@ -157,7 +163,7 @@ def shrinkage_figure(points: pd.DataFrame, lines: pd.DataFrame) -> go.Figure:
     figure = new_figure("The causal variant's own coverage", "Corrected coverage", legend=LEGEND_BELOW)
     figure.add_trace(diagonal(max(points["truth"].min(), points["corrected"].min() - 0.02), 1))
     for (_, line), colour, symbol in zip(
-        lines.iterrows(), (WARM, ACCENT), ("x-thin-open", "circle"), strict=True
+        lines.iterrows(), (WARM, ACCENT), ("diamond", "circle"), strict=True
     ):
         rows = points[points["ties"] == line["ties"]]
         ends = np.array([rows["truth"].min(), rows["truth"].max()])

@@ -17,6 +17,7 @@ from components.figures.theme import ACCENT, WARM, new_figure, scatter
 _MU = "μ, the expected z"
 _SIZE_TICKS = [1, 2, 5, 10, 20, 50, 100, 200]
 _FLOOR = 1e-4
+FEWEST_IN_BIN = 10
 
 
 def _logit(values: pd.Series | Floats) -> Floats:
@@ -47,7 +48,14 @@ def contours_figure(grid: pd.DataFrame, measure: str) -> go.Figure:
     figure = side_by_side(
         [({"title_text": _MU}, y_axis), ({"title_text": _MU}, y_axis | {"title_text": ""})], gap=0.18
     )
-    bar = {"thickness": 10, "outlinewidth": 0, "title_side": "right", "xpad": 4}
+    bar = {
+        "thickness": 10,
+        "outlinewidth": 0,
+        "title_side": "right",
+        "title_font_size": 12,
+        "tickfont_size": 11,
+        "xpad": 4,
+    }
     size_bar = {"tickvals": np.log10(_SIZE_TICKS), "ticktext": _SIZE_TICKS, "title_text": "Median set size"}
     panels = [
         (
@@ -108,7 +116,7 @@ def calibration_figure(table: pd.DataFrame) -> go.Figure:
         ("weak", "μ ≤ 4", WARM, "triangle-up"),
         ("strong", "μ > 4", ACCENT, "circle"),
     ):
-        rows = table[table["signal"] == signal]
+        rows = table[(table["signal"] == signal) & (table["variants"] >= FEWEST_IN_BIN)]
         share = _logit(rows["share"])
         figure.add_scatter(
             x=_logit(rows["probability"]),

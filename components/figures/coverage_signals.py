@@ -98,7 +98,13 @@ def steps_figure(
                 rows | {"ticktext": list(map(plain, labels))},
             ),
             (
-                {"title_text": "Corrected coverage", "tickformat": ".0%", "nticks": 4, "tickangle": 0},
+                {
+                    "title_text": "Corrected",
+                    "range": [min(threshold, steps["corrected_low"].min()) - 0.01, 1.003],
+                    "tickformat": ".1~%",
+                    "nticks": 3,
+                    "tickangle": 0,
+                },
                 rows | {"showticklabels": False},
             ),
         ],

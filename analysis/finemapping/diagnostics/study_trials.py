@@ -1,4 +1,4 @@
-"""The diagnostics on a study's haplotypes, a cached block at a time."""
+"""The diagnostics on a study's haplotypes, in cached rounds of growing size."""
 
 import time
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from analysis.finemapping.diagnostics.separability import simulate_separability
 from analysis.finemapping.diagnostics.trials import BLOCK_DATASETS, Design, Trials, run_block
 from analysis.finemapping.diagnostics.windows import Haplotypes, study_haplotypes
 from analysis.runtime.cache import cached
+from analysis.runtime.pool import run_blocks
 from analysis.study.study import Study
 
 _AT_ONCE_SECONDS = 0.2
@@ -29,19 +30,17 @@ class Experiment:
         return study_haplotypes(self.study, self.group, self.other_group)
 
     def trials(self, show: Callable[[Trials], None] = lambda _: None) -> Trials:
-        """`show` is given the trials so far whenever they have doubled, unless they come at once."""
-        haplotypes, design, blocks = self.haplotypes(), self.design, []
-        started, count = time.monotonic(), -(-design.datasets // BLOCK_DATASETS)
-        for block in range(count):
-            size = min(BLOCK_DATASETS, design.datasets - block * BLOCK_DATASETS)
-            key = ("coverage trials", self._key(), block, size)
-            blocks.append(cached(key, partial(run_block, haplotypes, design, block)))
-            if (
-                len(blocks).bit_count() == 1
-                and len(blocks) < count
-                and time.monotonic() > started + _AT_ONCE_SECONDS
-            ):
+        """`show` is given the trials so far after each round, unless they come at once from the cache."""
+        run, blocks = partial(run_block, self.haplotypes(), self.design), list[Trials]()
+        started, count = time.monotonic(), -(-self.design.datasets // BLOCK_DATASETS)
+        while len(blocks) < count:
+            if blocks and time.monotonic() > started + _AT_ONCE_SECONDS:
                 show(_joined(blocks))
+            numbers = range(len(blocks), min(len(blocks) + min(max(len(blocks), 2), 16), count))
+            last = min(numbers.stop * BLOCK_DATASETS, self.design.datasets)
+            step = f"Simulating studies {numbers.start * BLOCK_DATASETS + 1:,} to {last:,}"
+            key = ("coverage trials", self._key(), numbers.start, last)
+            blocks += cached(key, partial(run_blocks, step, run, numbers))
         return _joined(blocks)
 
     def separability(self) -> pd.DataFrame:

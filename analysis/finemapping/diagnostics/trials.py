@@ -25,7 +25,6 @@ from analysis.finemapping.simulation import (
     choose_candidates,
 )
 from analysis.finemapping.trust import WEAK_SIGNAL
-from analysis.runtime.progress import report_progress
 
 MU_EDGES = (0, 1, 2, 2.5, 3, 4, 4.75, 6, 8, 13, 16, np.inf)
 LARGEST_MU = 20
@@ -83,7 +82,6 @@ def run_block(haplotypes: Haplotypes, design: Design, block: int) -> Trials:
         )
         trial, rows = Trial(window, design, generator), []
         for variant, mu in zip(causal.tolist(), mus.tolist(), strict=True):
-            report_progress("Simulating studies", numbers[0] / design.datasets)
             rows.append({"level": level, "mu": mu} | trial.run(variant, mu, tallies[int(mu > WEAK_SIGNAL)]))
         measures = ld_measures(trial.population.ld).iloc[causal].reset_index(drop=True)
         frames.append(pd.DataFrame(rows).join(measures))

@@ -20,7 +20,7 @@ from components.pages.coverage.controls import (
     ask_ties,
     percent,
 )
-from components.pages.coverage.tables import SET_COLUMNS, tabulated
+from components.pages.coverage.tables import NEEDED, SET_COLUMNS, tabulated
 from components.spec.exhibit import Exhibit, Link
 from components.spec.form import Form, Query
 from components.spec.page import Card, NothingToShow, Tab, Visit
@@ -31,8 +31,6 @@ _COLUMNS = {
     "locus": ("Locus", ""),
     "verdict": ("Trust", ""),
     **SET_COLUMNS,
-    "mu_hat": ("μ", ".1f"),
-    "variants": ("Variants", ",.0f"),
     "concerns": ("Concerns", ""),
     "row": ("_row", ""),
 }
@@ -81,7 +79,9 @@ def _filling(view: LociView, show: Callable[[pd.DataFrame, str], Exhibit]) -> Ex
 def table(_visit: Visit, view: LociView) -> Exhibit:
     def show(rows: pd.DataFrame, count: str) -> Exhibit:
         verdicts = ", ".join(f"{number:,} {name}" for name, number in rows["verdict"].value_counts().items())
-        sentence = f"{count}: {verdicts.replace('caution', 'needing caution')}. Click one to open it."
+        sentence = (
+            f"{count}: {verdicts.replace('caution', 'needing caution')}. {NEEDED} Click a locus to open it."
+        )
         return replace(tabulated(sentence, rows.assign(row=rows.index), _COLUMNS), numbers=lambda: rows)
 
     return _filling(view, show)
@@ -93,8 +93,8 @@ def spread(_visit: Visit, view: LociView) -> Exhibit:
             return Exhibit(f"{count}, none with LD to correct its coverage by.")
         corrected = rows["corrected_coverage"].dropna()
         return Exhibit(
-            f"{count}: corrected coverage runs from {corrected.min():.1%} to {corrected.max():.1%}, and is "
-            f"below {percent(view.threshold)} at {(corrected < view.threshold).sum():,}.",
+            f"{count}: corrected coverage runs from {corrected.min():.1%} to {corrected.max():.1%}, with "
+            f"{(corrected < view.threshold).sum() or 'none'} below {percent(view.threshold)}.",
             loci_figure(rows, view.threshold),
             numbers=lambda: rows,
         )

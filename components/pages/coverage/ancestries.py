@@ -17,7 +17,7 @@ from analysis.finemapping.study_mapping import Settings
 from components.figures.coverage_signals import JOINT, steps_figure, tracks_figure
 from components.pages.common import counted, listed, looks_for
 from components.pages.coverage.controls import ask_locus, ask_prior, ask_threshold, ask_ties, percent
-from components.pages.coverage.tables import SET_COLUMNS, tabulated
+from components.pages.coverage.tables import NEEDED, SET_COLUMNS, tabulated
 from components.spec.exhibit import Exhibit
 from components.spec.form import Form
 from components.spec.page import Card, NothingToShow, Tab, Visit
@@ -97,7 +97,7 @@ def table(_visit: Visit, view: JointView) -> Exhibit:
     joint = view.joint()
     sentence = (
         f"Each cohort alone, then added in turn, over the {counted(len(joint.variants), 'variant')} that "
-        "all have."
+        f"all have. {NEEDED}"
     )
     shown = tabulated(
         sentence, joint_steps(joint, view.threshold), {"cohorts": ("Cohorts", ""), **SET_COLUMNS}

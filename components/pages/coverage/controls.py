@@ -11,7 +11,6 @@ from analysis.finemapping.prior import DEFAULT_Z_SD
 from analysis.finemapping.regions import DEFAULT_FLANK_KB, Region, parse_region
 from analysis.finemapping.study_loci import Locus, default_ld, genome_wide, peaks, study_loci
 from analysis.finemapping.study_mapping import MappedLocus, Settings, map_locus
-from analysis.genome import X, chromosome_name
 from analysis.readers.source import Kind
 from analysis.study.inputs import Input
 from components.spec.exhibit import Link
@@ -71,7 +70,7 @@ def ask_locus(visit: Visit, form: Form) -> Locus:
     results = {item.label: item for item in genome_wide(visit.study)}
     if not files and not results:
         raise NothingToShow(NEEDS_A_LOCUS)
-    options = {label: label for label in files} | {label: f"Cut from {label}" for label in results}
+    options = {label: label for label in files} | {label: f"{label}: a region" for label in results}
     item = (files | results)[form.choice("locus", "Locus", options)]
     region = _ask_region(form, item) if item.label in results else None
     return Locus(item, ask_ld(visit, form, item), region)
@@ -128,10 +127,7 @@ def _ask_region(form: Form, item: Input) -> Region:
             options.setdefault(asked, asked)
     place = form.choice("region", "Region", options | {_ELSEWHERE: "Elsewhere…"})
     if place == _ELSEWHERE:
-        best = parse_region(found["place"].iloc[0], 0)
-        names = [chromosome_name(code) for code in range(1, X + 1)]
-        chrom = form.choice("chrom", "Chromosome", names, chromosome_name(best.chrom))
-        place = f"{chrom}:{form.number('pos', 'Position', (1, 3e8, 10_000), best.start, style='number'):.0f}"
+        place = form.text("place", "Place", found["place"].iloc[0], hint="chr:pos, or chr:start-end")
     region = parse_region(place, 0)
     return parse_region(place, ask_flank(form)) if region.start == region.end else region
 

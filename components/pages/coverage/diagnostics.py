@@ -46,14 +46,16 @@ def view(visit: Visit, form: Form) -> DiagnosticsView:
     return DiagnosticsView(Experiment(visit.study, group, other, design), measure)
 
 
-def _filling(
-    show: Callable[[Trials, DiagnosticsView], Exhibit],
+def _of_trials(
+    show: Callable[[Trials, DiagnosticsView], Exhibit], fills_in: bool = False
 ) -> Callable[[Visit, DiagnosticsView], Exhibit]:
+    """Only the cards in first sight fill in, since drawing takes the processor from the simulation."""
+
     def build(_visit: Visit, view: DiagnosticsView) -> Exhibit:
         def drawn(trials: Trials) -> Exhibit:
             return view.marked(show(trials, view))
 
-        return drawn(view.experiment.trials(lambda so_far: share_so_far(drawn(so_far))))
+        return drawn(view.experiment.trials(lambda so_far: share_so_far(drawn(so_far)) if fills_in else None))
 
     return build
 
@@ -137,6 +139,7 @@ def calibration(trials: Trials, _view: DiagnosticsView) -> Exhibit:
         f"{likely['causal'].sum():,}.",
         posteriors.calibration_figure(table),
         numbers=lambda: table,
+        notes=[f"Bins with fewer than {posteriors.FEWEST_IN_BIN} variants are in the download only."],
     )
 
 
@@ -185,7 +188,7 @@ TAB = Tab(
         Card(
             "errors",
             "Error by signal strength and LD",
-            _filling(by_mu),
+            _of_trials(by_mu, fills_in=True),
             "Each study draws a causal variant and z-scores with the haplotypes' LD. The truth is how often "
             "sets hold that variant, in 8,000 further datasets. Points are the mean of estimate minus truth, "
             "in percentage points, and bars hold the central 90% of the studies; n counts them.",
@@ -194,7 +197,7 @@ TAB = Tab(
         Card(
             "choices",
             "What each choice costs",
-            _filling(by_choice),
+            _of_trials(by_choice, fills_in=True),
             "Each row changes one thing in the default correction, on the same studies. Panels are drawn "
             "from the population's haplotypes, and change only the correction, not the set. Each tie rule "
             "is held against its own truth; file order is the published method. Bars are 95% intervals.",
@@ -204,7 +207,7 @@ TAB = Tab(
         Card(
             "by-ld",
             "Error by the causal variant's LD",
-            _filling(by_ld),
+            _of_trials(by_ld),
             "A point for each study with μ over 4, placed by its causal variant's LD with the other variants "
             "of the window. The line joins the means of equal-sized bins, with 95% intervals.",
             height=340,
@@ -212,7 +215,7 @@ TAB = Tab(
         Card(
             "shrinkage",
             "Why the correction runs low in high LD",
-            _filling(shrinkage),
+            _of_trials(shrinkage),
             "A perfect estimate would follow the dotted line. But true coverage belongs to the unknown "
             "causal variant, and the correction is its mean over the candidates, so the lines are flatter: "
             "too low on the right, too high on the left, and right on average. A variant early in a tied "
@@ -243,7 +246,7 @@ TAB = Tab(
         Card(
             "calibration",
             "Calibration of the probabilities",
-            _filling(calibration),
+            _of_trials(calibration),
             "All variants of all studies, binned by posterior probability. If the probabilities mean what "
             "they say, the share that were causal follows the dotted line. Both scales are logit, ending "
             "at 0.0001 and 0.9999, and bars are 95% Wilson intervals.",
@@ -253,8 +256,8 @@ TAB = Tab(
         ),
         Card(
             "bayes-factors",
-            "Approximate and exact Bayes factors",
-            _filling(bayes_factors),
+            "Exact Bayes factors",
+            _of_trials(bayes_factors),
             "Cases and controls are drawn from the haplotypes by their risk. Wakefield's approximation "
             "needs only z and its SE; the exact Bayes factor integrates the likelihood of the allele "
             "counts over the same prior. Each point is the difference that this makes to the causal "

@@ -9,19 +9,24 @@ from components.spec.exhibit import Exhibit
 Columns = Mapping[str, tuple[str, str]]
 """A heading and a number format for each column to show."""
 
+NEEDED = "“Needed” is the size of the corrected set."
 SET_COLUMNS: Columns = {
     "lead": ("Lead", ""),
     "set_size": ("Size", ","),
     "claimed_coverage": ("Claimed", ".1%"),
     "corrected_coverage": ("Corrected", ".1%"),
-    "corrected_low": ("From", ".1%"),
-    "corrected_high": ("To", ".1%"),
-    "corrected_set_size": ("Corrected size", ".0f"),
+    "interval": ("Interval", ""),
+    "corrected_set_size": ("Needed", ".0f"),
 }
 
 
 def tabulated(sentence: str, rows: pd.DataFrame, columns: Columns) -> Exhibit:
     """Columns with nothing in them are left out."""
+    if "corrected_low" in rows:
+        ends = zip(rows["corrected_low"], rows["corrected_high"], strict=True)
+        rows = rows.assign(
+            interval=[f"{100 * low:.1f}–{high:.1%}" if low >= 0 else None for low, high in ends]
+        )
     shown = rows.filter(list(columns)).dropna(axis=1, how="all") if len(rows) else rows.filter(list(columns))
     table = shown.rename(columns={name: heading for name, (heading, _) in columns.items()})
     return Exhibit(

@@ -1,13 +1,21 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
 from analysis.errors import InputError
-from analysis.finemapping.credible_sets import corrected_set, coverage_curves, credible_set
+from analysis.finemapping.credible_sets import (
+    corrected_set,
+    coverage_by_size,
+    coverage_curves,
+    coverage_if_causal,
+    credible_set,
+)
 from analysis.finemapping.locus import fine_map
 from analysis.finemapping.prior import choose_prior
+from analysis.finemapping.trust import verdict
 from analysis.runtime.progress import CancelledError, listening
 
 ERRORS = np.linspace(0.01, 0.08, 40)
@@ -21,15 +29,16 @@ def plain_posterior(z):
     return ratio / ratio.sum(axis=-1, keepdims=True)
 
 
+def plain_set(posterior, threshold, ties, generator):
+    """By sorting, with ties in random order."""
+    order = np.lexsort((generator.random(len(posterior)), -posterior))
+    members = order[: np.argmax(np.cumsum(posterior[order]) > threshold) + 1]
+    return np.flatnonzero(posterior >= posterior[members[-1]]) if ties == "together" else members
+
+
 def plain_coverage(datasets, causal, threshold, ties):
-    """Builds each dataset's set by sorting, with ties in random order."""
     generator = np.random.default_rng(0)
-    covered = 0
-    for posterior in plain_posterior(datasets):
-        order = np.lexsort((generator.random(len(posterior)), -posterior))
-        members = order[: np.argmax(np.cumsum(posterior[order]) > threshold) + 1]
-        covered += causal in members or (ties == "together" and posterior[causal] == posterior[members[-1]])
-    return covered / len(datasets)
+    return np.mean([causal in plain_set(p, threshold, ties, generator) for p in plain_posterior(datasets)])
 
 
 @pytest.mark.parametrize(
@@ -134,7 +143,11 @@ def test_curves_sets_and_the_corrected_set_tell_one_story(ld, draw_z):
 def test_an_enormous_signal_names_its_variant(ld, draw_z, mu):
     locus = fine_map(draw_z(13, mu, seed=0), choose_prior(40), ld)
     found = corrected_set(locus)
-    assert (found.members.tolist(), found.corrected_coverage, locus.notes) == ([13], pytest.approx(1), ())
+    assert (found.members.tolist(), found.corrected_coverage, verdict(locus).level) == (
+        [13],
+        pytest.approx(1),
+        "sound",
+    )
 
 
 def test_one_variant_and_a_flat_locus_work():
@@ -145,14 +158,39 @@ def test_one_variant_and_a_flat_locus_work():
     ranked = np.sort(null / null.sum(axis=1, keepdims=True))[:, ::-1]
     share = np.mean(ranked.cumsum(axis=1) - ranked <= 0.95)
     assert credible_set(flat).corrected_coverage == pytest.approx(share, abs=0.02)
-    assert "weak" in flat.notes[0]
+    assert verdict(flat).topics == "weak signal"
 
 
-def test_notes_say_when_the_model_does_not_hold(ld, draw_z):
-    z = draw_z(13, 10, seed=1)
-    assert "disagree" in fine_map(z[::-1], PRIOR, ld).notes[0]
-    impossible = np.array([[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]])
-    assert "not a valid" in fine_map(np.array([5, 4.5, -4.5]), choose_prior(3), impossible).notes[-1]
+@pytest.mark.parametrize("ties", ["together", "split"])
+def test_coverage_by_size_and_by_candidate_agree_with_a_plain_twin(ld, draw_z, ties):
+    locus = fine_map(draw_z(5, 6, seed=3), PRIOR, ld, ties=ties, mu=5, sizes_at=0.8)
+    generator, rows = np.random.default_rng(0), []
+    for causal, count in enumerate(generator.multinomial(12_000, locus.posterior)):
+        for posterior in plain_posterior(draw_z(causal, 5, causal, (count,))):
+            members = plain_set(posterior, 0.8, ties, generator)
+            rows.append((causal, len(members), causal in members))
+    twin = pd.DataFrame(rows, columns=["causal", "members", "covered"])
+
+    by_size = coverage_by_size(locus, 0.8)
+    assert by_size.share.sum() == pytest.approx(1) and by_size.share.min() >= 0.02
+    own = by_size[by_size.is_observed].squeeze()
+    assert own.smallest <= credible_set(locus, 0.8).size <= own.largest
+    for row in by_size.itertuples():
+        covered = twin.covered[twin.members.between(row.smallest, row.largest)]
+        assert row.share == pytest.approx(len(covered) / len(twin), abs=0.02)
+        assert abs(row.coverage - covered.mean()) <= 4 * np.hypot(row.standard_error, covered.sem()) + 0.003
+    for row in coverage_if_causal(locus, 0.8).head(3).itertuples():
+        covered = twin.covered[np.abs(ld[row.variant, twin.causal]) > 0.9999]
+        assert abs(row.coverage - covered.mean()) < 4 * np.hypot(row.standard_error, covered.sem())
+
+
+def test_mu_can_be_the_largest_z_or_known(ld, draw_z):
+    z = draw_z(13, 5, seed=0)
+    assert fine_map(z, PRIOR, ld, mu="max", replicates=100).mu == np.abs(z).max()
+    weak, strong = (credible_set(fine_map(z, PRIOR, ld, mu=mu), 0.8).corrected_coverage for mu in (1, 40))
+    assert weak < 0.8 and strong > 0.99
+    with pytest.raises(InputError, match="Mu cannot be"):
+        fine_map(z, PRIOR, ld, mu=np.nan)
 
 
 def test_bad_arguments_are_refused():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.errors import InputError
-from analysis.finemapping.ld import check_ld, factor_ld, misfit_variants, running_purity
+from analysis.finemapping.ld import check_ld, check_order, coarse_r2, correlations, factor_ld, running_purity
 
 
 def with_cell(ld, row, column, value):
@@ -61,13 +61,20 @@ def test_purity_is_the_weakest_pair_so_far():
     np.testing.assert_allclose(running_purity(ld, order), expected)
 
 
-def test_one_causal_variant_seldom_raises_a_false_alarm(ld, draw_z):
-    alarms = [len(misfit_variants(z, ld[np.abs(z).argmax()])) > 0 for z in draw_z(13, 8, 0, (1000,))]
-    assert np.mean(alarms) < 0.01
+def test_another_order_is_refused_and_the_right_one_never(ld, draw_z):
+    for seed in range(200):
+        check_order(ld, draw_z(seed % 40, seed % 13, seed))
+    z = draw_z(13, 12, seed=0)
+    with pytest.raises(InputError, match="another order"):
+        check_order(ld, np.random.default_rng(0).permutation(z))
+    by_size = np.argsort(-np.abs(z))
+    with pytest.raises(InputError, match="sorted by size"):
+        check_order(ld, z[by_size])
+    check_order(ld[np.ix_(by_size, by_size)], z[by_size])
 
 
-def test_a_flipped_allele_and_a_second_signal_are_found(ld, draw_z):
-    z = draw_z(13, 10, seed=1)
-    flipped = np.where(np.arange(40) == 17, -z, z)
-    assert misfit_variants(flipped, ld[np.abs(z).argmax()]).tolist() == [17]
-    assert 35 in misfit_variants(z + 7 * ld[35], ld[np.abs(z).argmax()])
+def test_correlations_and_their_coarse_squares(genotypes, ld):
+    np.testing.assert_allclose(correlations(genotypes), ld, atol=1e-5)
+    starts, r2 = coarse_r2(ld, 14)
+    assert starts[-1] == 39
+    assert (r2[1, 2], r2[-1, 0]) == pytest.approx(((ld[3:6, 6:9] ** 2).mean(), (ld[39, :3] ** 2).mean()))
