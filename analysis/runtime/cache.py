@@ -4,14 +4,15 @@ import hashlib
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-from analysis.errors import FileError
+from analysis.errors import FileError, InputError
 from analysis.runtime.codec import CorruptEntryError, decode, encode
 from analysis.runtime.progress import SharedWork
 from analysis.runtime.store import Store
@@ -22,7 +23,16 @@ MEMORY_BYTES = 400 << 20
 _recent: OrderedDict[str, tuple[Any, int]] = OrderedDict()
 _in_progress: WeakValueDictionary[str, SharedWork] = WeakValueDictionary()
 _guard = threading.Lock()
-_store = cache(Store)
+_store_at = cache(Store)
+_preparing: ContextVar[tuple[str, Collection[object]] | None] = ContextVar("preparing", default=None)
+
+
+class NotKeptError(InputError):
+    """The cache's disk is full or read-only."""
+
+
+def _store() -> Store:
+    return _store_at(os.environ.get("CLINAL_CACHE"))
 
 
 def fingerprint(path: Path) -> tuple[str, int, int, int]:
@@ -50,26 +60,72 @@ def cached(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
 
     The result is shared, so callers must not change it.
     """
-    location = os.environ.get("CLINAL_CACHE")
+    preparing = _preparing.get()
+    owner = preparing[0] if preparing and key_parts[0] in preparing[1] else None
     key = digest(_code_version(), key_parts)
     with _guard:
         work = _in_progress.setdefault(key, SharedWork())
     with work.turn():
         with _guard:
             held = _recent.get(key)
-        value, size = held or _load_or_compute(_store(location), key, compute)
+        value, size = held or _load_or_compute(key, compute, owner)
         _remember(key, value, size)
+        if owner:
+            with _keeping():
+                _store().keep(owner, key, lambda: encode(value))
     result: T = value
     return result
 
 
-def _load_or_compute(store: Store, key: str, compute: Callable[[], T]) -> tuple[T, int]:
+def prepare(owner: object, version: object, names: Collection[str], work: Callable[[], object]) -> bool:
+    """Keep for good those results that `work` asks for whose key starts with one of `names`.
+
+    They replace what `owner` kept for another `version`. Returns False, at once, if all are there.
+    """
+    name = digest(owner)
+    with _keeping():
+        if not _store().begin(name, digest(_code_version(), version)):
+            return False
+    token = _preparing.set((name, tuple(names)))
+    try:
+        work()
+    finally:
+        _preparing.reset(token)
+    with _keeping():
+        _store().finish(name)
+    return True
+
+
+def release(owner: object) -> None:
+    with _keeping():
+        _store().release(digest(owner))
+
+
+def prepared_size(owners: Collection[object]) -> tuple[Path, int]:
+    """Where prepared results are, and the bytes that these owners' take."""
+    return _store().prepared, sum(_store().prepared_bytes(digest(owner)) for owner in owners)
+
+
+@contextmanager
+def _keeping() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise NotKeptError(
+            f"{_store().prepared} cannot be written: {error.strerror}. Set CLINAL_CACHE to a folder with "
+            "room."
+        ) from None
+
+
+def _load_or_compute(key: str, compute: Callable[[], T], owner: str | None) -> tuple[T, int]:
+    store = _store()
     if entry := store.get(key):
         with suppress(CorruptEntryError):
             return decode(entry), len(entry)
     value = compute()
     pieces = encode(value)
-    store.put(key, pieces)
+    if not owner or store.is_prepared(key):
+        store.put(key, pieces)
     return value, sum(map(len, pieces))
 
 

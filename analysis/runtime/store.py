@@ -1,6 +1,7 @@
 """Where cache entries live on disk: small ones in diskcache, large ones as plain files.
 
-Every failure here is a miss. The cache may be deleted, full or damaged at any time.
+Prepared entries are plain files in a folder of their own, which eviction leaves alone. Any failure but
+that to prepare one is a miss: the cache may be deleted, full or damaged at any time.
 """
 
 import getpass
@@ -8,7 +9,7 @@ import os
 import sqlite3
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,7 @@ SMALL_ENTRIES_LIMIT_BYTES = 1 << 30
 DEFAULT_LIMIT_GB = 20.0
 _ABANDONED_AFTER_SECONDS = 3600
 _PART = ".clinal-part"
+_FINISHED = "finished"
 _DISK_FAULTS = (OSError, sqlite3.Error, diskcache.Timeout)
 
 
@@ -63,6 +65,7 @@ class Store:
             # Home folders on clusters are often NFS, where SQLite's locks fail.
             self._files = user_cache_path("clinal") / "tables"
             self._database = Path(tempfile.gettempdir(), f"clinal-{getpass.getuser()}")
+        self.prepared = self._files.with_name("prepared")
 
     @cached_property
     def _small(self) -> diskcache.Cache:
@@ -72,6 +75,9 @@ class Store:
         )
 
     def get(self, key: str) -> bytes | None:
+        with suppress(OSError):
+            if self.is_prepared(key):
+                return (private_folder(self.prepared) / key).read_bytes()
         with suppress(OSError):
             file = private_folder(self._files) / key
             os.utime(file)  # Eviction goes by last use.
@@ -83,27 +89,81 @@ class Store:
 
     def put(self, key: str, pieces: Sequence[memoryview]) -> None:
         with suppress(*_DISK_FAULTS):
-            if sum(map(len, pieces)) <= SMALL_ENTRY_BYTES:
+            if self.is_prepared(key):  # It was damaged.
+                _write(self.prepared, key, pieces)
+            elif sum(map(len, pieces)) <= SMALL_ENTRY_BYTES:
                 self._small.set(key, b"".join(pieces))
-                return
-            handle, part = tempfile.mkstemp(_PART, dir=private_folder(self._files))
-            try:
-                with os.fdopen(handle, "wb") as file:
-                    file.writelines(pieces)
-                Path(part).replace(self._files / key)
-            finally:
-                Path(part).unlink(missing_ok=True)
-            self._evict()
+            else:
+                _write(self._files, key, pieces)
+                self._evict()
+
+    def is_prepared(self, key: str) -> bool:
+        return os.path.exists(self.prepared / key)  # noqa: PTH110  Unlike Path's, it never raises.
+
+    def begin(self, owner: str, version: str) -> bool:
+        """Whether this version has entries still to prepare. Those of the owner's other versions go.
+
+        An owner's list holds its version, its keys and, once it is complete, a last word.
+        """
+        listed = self._listed(owner)
+        if listed[:1] == [version]:
+            return listed[-1] != _FINISHED or not all(map(self.is_prepared, filter(_is_key, listed[1:])))
+        self.release(owner)
+        self._add_to_list(owner, version)
+        return True
+
+    def keep(self, owner: str, key: str, pieces: Callable[[], Sequence[memoryview]]) -> None:
+        self._add_to_list(owner, key)
+        if not self.is_prepared(key):
+            _write(self.prepared, key, pieces())
+
+    def finish(self, owner: str) -> None:
+        self._add_to_list(owner, _FINISHED)
+
+    def release(self, owner: str) -> None:
+        for name in (*filter(_is_key, self._listed(owner)[1:]), f"{owner}.list"):
+            (self.prepared / name).unlink(missing_ok=True)
+        for part in self.prepared.glob(f"*{_PART}"):
+            with suppress(FileNotFoundError):
+                _remove_if_abandoned(part)
+
+    def prepared_bytes(self, owner: str) -> int:
+        keys = filter(self.is_prepared, set(filter(_is_key, self._listed(owner)[1:])))
+        return sum((self.prepared / key).stat().st_size for key in keys)
+
+    def _listed(self, owner: str) -> list[str]:
+        try:
+            return (self.prepared / f"{owner}.list").read_text("ascii", "replace").split()
+        except FileNotFoundError:
+            return []
+
+    def _add_to_list(self, owner: str, word: str) -> None:
+        with (private_folder(self.prepared) / f"{owner}.list").open("a", encoding="ascii") as file:
+            file.write(f"{word}\n")
 
     def _evict(self) -> None:
         room = float(os.environ.get("CLINAL_CACHE_GB", DEFAULT_LIMIT_GB)) * 1e9
         files = [(file.stat(), file) for file in self._files.iterdir()]
         for status, file in sorted(files, key=lambda pair: -pair[0].st_mtime):
             if file.suffix == _PART:
-                if time.time() - status.st_mtime > _ABANDONED_AFTER_SECONDS:
-                    file.unlink()
+                _remove_if_abandoned(file)
             elif _is_key(file.name) and (room := room - status.st_size) < 0:
                 file.unlink()
+
+
+def _write(folder: Path, key: str, pieces: Sequence[memoryview]) -> None:
+    handle, part = tempfile.mkstemp(_PART, dir=private_folder(folder))
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.writelines(pieces)
+        Path(part).replace(folder / key)
+    finally:
+        Path(part).unlink(missing_ok=True)
+
+
+def _remove_if_abandoned(part: Path) -> None:
+    if time.time() - part.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+        part.unlink()
 
 
 def _is_key(name: str) -> bool:
