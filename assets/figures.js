@@ -2,10 +2,22 @@
 (() => {
   const clientside = (window.dash_clientside ??= {});
 
-  function polygonOf({ lassoPoints, range }) {
-    if (lassoPoints) return lassoPoints.x.map((x, i) => [x, lassoPoints.y[i]]);
-    return range && [[0, 0], [1, 0], [1, 1], [0, 1]].map(([i, j]) => [range.x[i], range.y[j]]);
+  // An outline's keys name its subplot's axes: x and y, x2 and y2...
+  function outlineOf({ lassoPoints, range }) {
+    const outline = lassoPoints ?? range;
+    if (!outline) return {};
+    const number = Object.keys(outline)[0].slice(1);
+    const [xs, ys] = [outline[`x${number}`], outline[`y${number}`]];
+    const corners = lassoPoints ? xs.map((_, i) => [i, i]) : [[0, 0], [1, 0], [1, 1], [0, 1]];
+    return { polygon: corners.map(([i, j]) => [xs[i], ys[j]]), panel: (number || 1) - 1 };
   }
+
+  // Cards of one tab share their work, which stops only once none of them waits for it.
+  document.addEventListener("click", ({ target, isTrusted }) => {
+    const pressed = isTrusted && target.closest(".waiting button");
+    if (!pressed) return;
+    for (const other of document.querySelectorAll(".card.loading .waiting button")) if (other !== pressed) other.click();
+  });
 
   function rangeOf(change) {
     if (change["xaxis.autorange"]) return null;
@@ -13,7 +25,7 @@
   }
 
   const GESTURES = {
-    selectedData: (value) => ({ polygon: polygonOf(value) }),
+    selectedData: outlineOf,
     clickData: (value) => ({ point: value.points[0]?.customdata }),
     cellClicked: (value) => ({ point: value.rowId }),
     relayoutData: (value) => ({ range: rangeOf(value) }),

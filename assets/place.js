@@ -80,8 +80,6 @@
       navigator.clipboard?.writeText(location.href).then(() => notify("Link copied."), failed) ?? failed();
     },
 
-    clearSelection: () => set("selection", { data: null }),
-
     // Newly drawn controls fire this too, so only values that differ from the drawn ones count.
     controlsChanged(_values, _switches, shown) {
       const changes = {};

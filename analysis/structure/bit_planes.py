@@ -19,15 +19,17 @@ _EVEN_BITS = np.uint64(0x5555555555555555)
 _TILE = 8
 
 
-@intrinsic
-def _ones(_: Any, word: Any) -> Any:
+def _count_ones(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _context, builder, _signature, given: builder.ctpop(given[0])
+
+
+_ones: Any = intrinsic(_count_ones)
 
 
 def planes_of(packed: Bytes, wanted: Bools) -> Planes:
     """Of each row's `wanted` columns, in an order of their own that is the same for every row."""
 
-    def low_and_high(rows: Bytes) -> tuple[Planes, Planes]:
+    def low_and_high(rows: Bytes) -> tuple[Any, Any]:
         padded = np.zeros((len(rows), -(-rows.shape[1] // 16) * 16), np.uint8)
         padded[:, : rows.shape[1]] = rows
         first, second = np.hsplit(padded.view(np.uint64), 2)
@@ -48,7 +50,7 @@ def plane_totals(planes: Planes) -> Floats:
     return totals
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True, forceinline=True)
 def _product(planes: Planes, i: int, j: int, words: int) -> int:
     """Of genotypes coded -1, 0 and 1."""
     both = opposite = 0
@@ -59,7 +61,7 @@ def _product(planes: Planes, i: int, j: int, words: int) -> int:
     return both - 2 * opposite
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True, forceinline=True)
 def _where_called(planes: Planes, i: int, j: int, words: int) -> tuple[int, int, int]:
     """Row i's totals over the columns in which row j is called."""
     homozygous = none = called = 0
@@ -70,7 +72,7 @@ def _where_called(planes: Planes, i: int, j: int, words: int) -> tuple[int, int,
     return homozygous, none, called
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(cache=True, nogil=True, forceinline=True)
 def _correlation(planes: Planes, totals: Floats, columns: int, i: int, j: int) -> float:
     """Over the columns called in both rows."""
     words = planes.shape[2]
@@ -127,7 +129,8 @@ def kinship_rows(planes: Planes, totals: Floats, columns: int, start: int, stop:
                 squares_i, _, called = _where_called(planes, i, j, words)
             if totals[i, 2] < columns:
                 squares_j, _, called = _where_called(planes, j, i, words)
-            if (heterozygous := called - max(squares_i, squares_j)) > 0:
+            heterozygous = called - max(squares_i, squares_j)
+            if heterozygous > 0:
                 distance = squares_i + squares_j - 2 * _product(planes, i, j, words)
                 kinship[i - start, j] = 0.5 - distance / (4 * heterozygous)
     return kinship

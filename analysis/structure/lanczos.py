@@ -41,9 +41,9 @@ def leading_eigenpairs(
             last = small[new, :wanted]
             residuals = np.sqrt(np.abs((last * (image.T @ image @ last)).sum(axis=0)))
             converged = residuals <= TOLERANCE * values[:wanted]
-            in_bulk = values[:wanted] < _ABOVE_BULK * values[kept - 1]
+            in_bulk = values[:wanted] < _ABOVE_BULK * values[wanted + _BLOCK // 2]
             is_enough = passes >= max(_FEWEST_PASSES, spare_passes) and (converged | in_bulk).all()
-            if is_enough or passes >= _MOST_PASSES or (residuals <= TOLERANCE / 10 * values[:wanted]).all():
+            if is_enough or passes >= _MOST_PASSES or converged.all():
                 break
         # A second sweep keeps the block orthogonal even where the matrix's rank has run out.
         block = _orthonormal(image)

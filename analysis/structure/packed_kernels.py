@@ -8,7 +8,7 @@ Processing Letters 109:179).
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.extending import intrinsic
 
@@ -35,7 +35,7 @@ def _add_rows(_: Any, *arguments: Any) -> Any:
         total = builder.fadd(builder.load(address(2), align=4), builder.load(address(4), align=4))
         builder.store(total, address(0), align=4)
 
-    return types.void(types.StarArgTuple.from_types(arguments)), generate
+    return types.void(types.StarArgTuple.from_types(arguments)), generate  # type: ignore[no-untyped-call]
 
 
 @njit(cache=True, nogil=True)
@@ -65,28 +65,49 @@ def _bytes_by_person(packed: Bytes, first: int, out: Any) -> None:
 
 
 @njit(cache=True, nogil=True)
+def by_person(packed: Bytes, people: int) -> Bytes:
+    """The same calls with a row per person."""
+    out = np.empty(((len(packed) + 3) // 4, packed.shape[1]), np.uint32)
+    for quad in range(len(out)):
+        _bytes_by_person(packed, 4 * quad, out[quad])
+    return np.ascontiguousarray(out.view(np.uint8)[:, :people].T)
+
+
+@njit(cache=True, nogil=True)
 def sums_by_code(packed: Bytes, weights: Floats) -> Floats:
     """Shaped (variants, 4, LANES): the sum of the rows of `weights` over the people with each code."""
-    quads = (len(packed) + 3) // 4
-    sums, bins, halves = aligned_rows(16 * quads), aligned_rows(256), aligned_rows(32)
-    words = np.empty(packed.shape[1], np.uint32)
+    quads = (len(packed) + 15) // 16 * 4
+    sums, bins, halves = aligned_rows(16 * quads), aligned_rows(4 * 256), aligned_rows(32)
+    words = np.empty((4, packed.shape[1]), np.uint32)
     codes = words.view(np.uint8)
-    for quad in range(quads):
-        _bytes_by_person(packed, 4 * quad, words)
+    for first in range(0, quads, 4):
+        for quad in range(4):
+            _bytes_by_person(packed, min(4 * (first + quad), len(packed) - 1), words[quad])
         bins.fill(0)
-        halves.fill(0)
+        # Four tables at once: additions to one table would each wait for the one before.
         for person in range(len(weights)):
-            code = codes[person]
-            _add_rows(bins, code, bins, code, weights, person)
-        for code in range(256):
-            low, high = code & 15, 16 + (code >> 4)
-            _add_rows(halves, low, halves, low, bins, code)
-            _add_rows(halves, high, halves, high, bins, code)
-        for half in range(32):
-            start = 16 * quad + 8 * (half >> 4)
-            low, high = start + (half & 3), start + 4 + (half >> 2 & 3)
-            _add_rows(sums, low, sums, low, halves, half)
-            _add_rows(sums, high, sums, high, halves, half)
+            a, b, c, d = (
+                codes[0, person],
+                256 + codes[1, person],
+                512 + codes[2, person],
+                768 + codes[3, person],
+            )
+            _add_rows(bins, a, bins, a, weights, person)
+            _add_rows(bins, b, bins, b, weights, person)
+            _add_rows(bins, c, bins, c, weights, person)
+            _add_rows(bins, d, bins, d, weights, person)
+        for quad in range(4):
+            halves.fill(0)
+            for step in range(256):
+                low, high = step & 15, (step + (step >> 4)) & 15
+                code = 256 * quad + 16 * high + low
+                _add_rows(halves, low, halves, low, bins, code)
+                _add_rows(halves, 16 + high, halves, 16 + high, bins, code)
+            for half in range(32):
+                start = 16 * (first + quad) + 8 * (half >> 4)
+                low, high = start + (half & 3), start + 4 + (half >> 2 & 3)
+                _add_rows(sums, low, sums, low, halves, half)
+                _add_rows(sums, high, sums, high, halves, half)
     return sums.reshape(4 * quads, 4, LANES)[: len(packed)]
 
 

@@ -10,7 +10,6 @@ from analysis.readers.genotypes import Genotypes
 from analysis.structure.lanczos import leading_eigenpairs
 from analysis.structure.standardised import GenotypeMatrix, alt_frequency, genotype_counts, standard_values
 
-MAX_COMPONENTS = 100
 _SPARE_GENOTYPES = 4e9
 _NO_VARIANCE = 1e-6
 
@@ -28,6 +27,8 @@ class Pca:
         For each variant used: its row of the genotypes, its ALT frequency and its weights (of length 1).
     converged
         False for an axis in the noise bulk, whose eigenvalue is then a slight underestimate.
+    trace
+        The sum of all eigenvalues, before any regression on earlier variants.
     """
 
     values: Floats
@@ -37,6 +38,7 @@ class Pca:
     frequency: Floats
     loadings: Floats
     converged: Bools
+    trace: float
     slopes: Floats | None = None
 
     def matrix(self, genotypes: Genotypes) -> GenotypeMatrix:
@@ -78,7 +80,8 @@ def principal_components(
     fitted = np.ones(len(genotypes.samples), bool) if people is None else people
     size = int(fitted.sum())
     check_components(components, size, "people")
-    frequency = alt_frequency(genotype_counts(genotypes, rows, fitted))
+    counts = genotype_counts(genotypes, rows, fitted)
+    frequency = alt_frequency(counts)
     varies = (frequency > 0) & (frequency < 1)
     rows, frequency = rows[varies], frequency[varies]
     check_components(components, len(rows), "variants that vary")
@@ -105,12 +108,11 @@ def principal_components(
     loadings = (matrix.by_variant(vectors, "Computing loadings") / singular).astype(np.float32)
     if not fitted.all():
         vectors[~fitted] = (matrix.by_person(loadings, "Projecting people") / singular)[~fitted]
-    return Pca(values, vectors, fitted, rows, frequency, loadings, converged, slopes)
+    trace = float((counts[varies] * matrix.values**2).sum() / len(rows))
+    return Pca(values, vectors, fitted, rows, frequency, loadings, converged, trace, slopes)
 
 
 def check_components(components: int, available: int, what: str) -> None:
-    if not 1 <= components <= MAX_COMPONENTS:
-        raise InputError(f"Ask for 1 to {MAX_COMPONENTS} components, not {components:,}.")
     if available <= components:
         raise InputError(
             f"{components} components need at least {components + 1} {what}, but there are {available:,}. "

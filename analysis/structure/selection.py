@@ -1,23 +1,24 @@
 """People selected with a lasso. Everyone is tested against it, not only those who were drawn."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import Bools, Floats
-from analysis.readers.pcs import Components
 from analysis.readers.source import Kind
-from analysis.runtime.cache import cached
-from analysis.study.people import join_people
-from analysis.study.study import Study
+from analysis.runtime.cache import cached, digest
+from analysis.structure.placed import Placed, pcs_key, placed_people
+from analysis.structure.recipe import Recipe
+from analysis.study.study import NamedSelection, Study
 
 
 @dataclass(frozen=True)
 class Lasso:
-    """A polygon drawn on two axes of the PCs called `pcs`."""
+    """A polygon drawn on two axes of the PCs that `pcs` names or computes."""
 
-    pcs: str
+    pcs: str | Recipe
     x: str
     y: str
     polygon: tuple[tuple[float, float], ...]
@@ -39,14 +40,26 @@ def inside_polygon(x: Floats, y: Floats, polygon: Floats) -> Bools:
     return inside
 
 
+def selected_rows(study: Study, lasso: Lasso) -> tuple[Placed, Bools] | None:
+    """None if the lasso was drawn on PCs that this study does not have. A reference is never selected."""
+    if isinstance(lasso.pcs, str) and all(item.label != lasso.pcs for item in study.of_kind(Kind.PCS)):
+        return None
+    placed = placed_people(study, lasso.pcs)
+    if not {lasso.x, lasso.y} <= set(placed.frame.columns):
+        return None
+    x, y = (placed.frame[axis].to_numpy() for axis in (lasso.x, lasso.y))
+    inside = cached(("lasso", placed.key, lasso), lambda: inside_polygon(x, y, np.array(lasso.polygon)))
+    return placed, inside & ~placed.is_reference
+
+
 def selected_people(study: Study, lasso: Lasso) -> pd.Index | None:
-    """None if the lasso was drawn on PCs that this study does not have."""
-    item = next((item for item in study.of_kind(Kind.PCS) if item.label == lasso.pcs), None)
-    if item is None:
-        return None
-    components = item.read(Components)
-    if not {lasso.x, lasso.y} <= set(components.frame.columns):
-        return None
-    x, y = (components.frame[axis].to_numpy() for axis in (lasso.x, lasso.y))
-    inside = cached(("lasso", item.key(), lasso), lambda: inside_polygon(x, y, np.array(lasso.polygon)))
-    return join_people(study).keys_of(components)[inside]
+    """The keys of the people inside the lasso."""
+    found = selected_rows(study, lasso)
+    return None if found is None else found[0].frame.index[found[1]]
+
+
+def named_selection(study: Study, name: str, lasso: Lasso) -> NamedSelection:
+    """For `Study.with_selections`."""
+    return NamedSelection(
+        name, digest(pcs_key(study, lasso.pcs), lasso), partial(selected_people, study, lasso)
+    )

@@ -40,7 +40,7 @@ def _in_lanes(columns: Floats | Bools) -> list[Floats]:
     return parts
 
 
-def sums_by_genotype(genotypes: Genotypes, rows: Ints, weights: Floats | Bools, step: str) -> Floats:
+def sums_by_genotype(genotypes: Genotypes, rows: Ints, weights: Floats | Bools, step: str | None) -> Floats:
     """Shaped (variants, 4 codes, columns): each column of `weights` summed over people with that code."""
     parts = _in_lanes(weights)
 
@@ -66,7 +66,7 @@ def alt_frequency(counts: Floats) -> Floats:
 def standard_values(frequency: Floats) -> Floats:
     """For each code, (g - 2p) / sqrt(2p(1 - p)); 0 for a missing call or a variant that does not vary."""
     spread = np.sqrt(2 * frequency * (1 - frequency))[:, None]
-    values = (np.array([2, 0, 1, 0]) - 2 * frequency[:, None]) / np.where(spread > 0, spread, np.inf)
+    values: Floats = (np.array([2, 0, 1, 0]) - 2 * frequency[:, None]) / np.where(spread > 0, spread, np.inf)
     values[:, MISSING] = 0
     return values.astype(np.float32)
 

@@ -17,8 +17,13 @@ _THREADS = min(MAX_WORKERS, os.cpu_count() or 1)
 _HEARTBEAT_SECONDS = 0.1
 
 
-def in_threads(step: str, function: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterator[Result]:
-    """`function` of each block, in order. Only a few results are held at a time."""
+def in_threads(
+    step: str | None, function: Callable[[Block], Result], blocks: Sequence[Block]
+) -> Iterator[Result]:
+    """`function` of each block, in order. Only a few results are held at a time.
+
+    With no `step`, progress is the caller's to report.
+    """
     pool, waiting = ThreadPoolExecutor(_THREADS), iter(blocks)
     running: deque[Future[Result]] = deque()
     try:
@@ -26,9 +31,10 @@ def in_threads(step: str, function: Callable[[Block], Result], blocks: Sequence[
             running += [
                 pool.submit(function, block) for block in islice(waiting, 2 * _THREADS - len(running))
             ]
-            report_progress(step, done / len(blocks))
-            while not wait([running[0]], _HEARTBEAT_SECONDS).done:
+            while step:
                 report_progress(step, done / len(blocks))
+                if wait([running[0]], _HEARTBEAT_SECONDS).done:
+                    break
             yield running.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)

@@ -9,10 +9,12 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.readers.names import normalise
 from analysis.readers.source import Kind
+from analysis.runtime.cache import cached
 from analysis.study.people import People
 
 MAX_GROUPS = 60
 _MAX_NUMBERED_GROUPS = 12
+_GLANCE = 1_000
 _CASE_WORDS = [("control", "case"), ("unaffected", "affected"), ("no", "yes"), ("false", "true"), ("n", "y")]
 _GROUPING_NAMES = (
     r"group|ancestry|ancestrygroup",
@@ -75,13 +77,22 @@ def _worded_trait(values: pd.Series) -> Trait:
 
 def grouping(people: People, name: str) -> pd.Series:
     """Labels as text, missing where there is none."""
-    values = column(people, name)
-    return values.map("{:.15g}".format, na_action="ignore").astype("str") if values.dtype == float else values
+    return as_labels(column(people, name))
+
+
+def as_labels(values: pd.Series) -> pd.Series:
+    if values.dtype != float:
+        return values
+    codes, levels = pd.factorize(values)
+    words = pd.array([f"{level:.15g}" for level in levels], dtype="str")
+    return pd.Series(words.take(codes, allow_fill=True), values.index, name=values.name)
 
 
 def is_categorical(values: pd.Series) -> bool:
     if values.dtype != float:
         return True
+    if values.iloc[:_GLANCE].nunique() > _MAX_NUMBERED_GROUPS:
+        return False
     levels = values.dropna().unique()
     return len(levels) <= _MAX_NUMBERED_GROUPS and bool((levels % 1 == 0).all())
 
@@ -95,9 +106,12 @@ def grouping_names(people: People) -> list[str]:
         fits = (i for i, pattern in enumerate(_GROUPING_NAMES) if re.fullmatch(pattern, normalise(name)))
         return next(fits, len(_GROUPING_NAMES))
 
-    frame = people.frame
-    usable = (n for n in people.columns if is_categorical(frame[n]) and not people.columns[n].fault)
-    return sorted((name for name in usable if frame[name].nunique() <= MAX_GROUPS), key=rank)
+    def find() -> list[str]:
+        frame = people.frame
+        usable = (n for n in people.columns if is_categorical(frame[n]) and not people.columns[n].fault)
+        return sorted((name for name in usable if frame[name].nunique() <= MAX_GROUPS), key=rank)
+
+    return list(cached(("groupings", people.key, list(people.columns)), find)) if people.key else find()
 
 
 def default_grouping(people: People) -> str | None:

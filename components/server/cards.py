@@ -4,7 +4,7 @@ import base64
 import logging
 from collections.abc import Mapping
 from concurrent.futures import wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx, no_update, set_props
@@ -15,7 +15,7 @@ from analysis.runtime.cache import digest
 from analysis.runtime.progress import CancelledError
 from components.figures.theme import themed
 from components.server.access import browser_id
-from components.server.state import MAX_LASSO_POINTS, Place, current_visit, stored_selection, workspace
+from components.server.state import MAX_LASSO_POINTS, Place, current_visit, stored_lasso, workspace
 from components.spec.exhibit import Exhibit, Link
 from components.spec.page import Card, NothingToShow, Page, Visit
 from components.widgets.card import above_figure, below_figure, frame_classes, part, states_of
@@ -63,15 +63,17 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
 
     def request(raw_place: Any, selection: Any, frame_id: dict[str, str]) -> _Request:
         place, (path, _, name) = Place.model_validate(raw_place), frame_id["card"].partition("#")
-        if path != place.path or path not in pages or name not in pages[path].cards:
+        open_cards = pages[path].tab(place.query).cards if path == place.path and path in pages else ()
+        card = next((card for card in open_cards if card.name == name), None)
+        if card is None:
             raise PreventUpdate  # The card is on its way out.
-        card = pages[path].cards[name]
+        visit = current_visit(selection)
         return _Request(
             frame_id["card"],
             pages[path],
             card,
             place,
-            current_visit(selection if card.follows_selection else None),
+            visit if card.follows_selection else replace(visit, lasso=None),
         )
 
     @app.callback(
@@ -117,9 +119,8 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
         card, view = asked.card, asked.page.resolve(asked.visit, asked.place.query)
         if card.on_lasso and "polygon" in gesture:
             polygon = tuple((float(x), float(y)) for x, y in gesture["polygon"][:MAX_LASSO_POINTS])
-            set_props(
-                "selection", {"data": stored_selection(asked.visit.study, card.on_lasso(view, polygon))}
-            )
+            lasso = card.on_lasso(view, polygon, int(gesture.get("panel", 0)))
+            set_props("lasso", {"data": stored_lasso(asked.visit.study, lasso) | {"at": gesture.get("at")}})
         elif card.on_click and "point" in gesture:
             _follow(card.on_click(asked.visit, view, gesture["point"]))
         elif card.on_zoom and "range" in gesture:

@@ -9,11 +9,13 @@ from dash import ALL, ClientsideFunction, Dash, Input, Output, State, html, no_u
 
 from analysis.errors import InputError
 from analysis.runtime.cache import digest
+from components.pages.common import people
 from components.server.state import Place, current_visit
 from components.spec.form import Form
 from components.spec.page import NothingToShow, Page
 from components.widgets.card import card_frame
 from components.widgets.controls import control_panel
+from components.widgets.icons import icon
 from components.widgets.states import empty_state
 
 log = logging.getLogger(__name__)
@@ -66,18 +68,35 @@ def register_routing(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
         return (no_update, no_update) if state == shown else (control_panel(form.controls), state)
 
     @app.callback(
-        Output("selection-count", "children"), Output("selection-chip", "hidden"), Input("selection", "data")
+        Output("selection-count", "children"),
+        Output("selection-chip", "hidden"),
+        Output("saved-selections", "children"),
+        Output("saved-selections", "hidden"),
+        Input("selection", "data"),
     )
-    def count_selection(selection: Any) -> tuple[str, bool]:
+    def show_selections(selection: Any) -> tuple[Any, ...]:
         try:
-            selected = current_visit(selection).selected
+            visit = current_visit(selection)
+            selected, names = visit.selected, [each.name for each in visit.study.selections]
         except InputError:
-            selected = None
-        if selected is None:
-            return "", True
-        return f"{len(selected):,} {'person' if len(selected) == 1 else 'people'} selected", False
+            selected, names = None, []
+        count = "" if selected is None else f"{people(len(selected))} selected"
+        return count, selected is None, _saved_menu(names), not names
 
     _register_browser_side(app)
+
+
+def _saved_menu(names: list[str]) -> list[Any]:
+    def row(name: str) -> html.Li:
+        remove = [icon("close"), html.Span(f"Remove {name}", className="spoken")]
+        return html.Li(
+            [
+                html.Button(name, value=name, title="Select these people", className="quiet-button recall"),
+                html.Button(remove, value=name, title="Remove", className="icon-button forget"),
+            ]
+        )
+
+    return [html.Summary(f"{len(names)} saved", className="quiet-button"), html.Ul(list(map(row, names)))]
 
 
 def _heading(page: Page[Any], current_tab: str) -> list[Any]:
@@ -97,7 +116,8 @@ def _register_browser_side(app: Dash) -> None:
     on("start", Input("mantine", "id"), at_start=True)
     on("switchTheme", Input("switch-theme", "n_clicks"))
     on("copyLink", Input("copy-link", "n_clicks"))
-    on("clearSelection", Input("clear-selection", "n_clicks"))
+    on("selectionChanged", Input("selection", "data"), at_start=True)
+    on("lassoDrawn", Input("lasso", "data"))
     on(
         "controlsChanged",
         Input({"control": ALL}, "value"),

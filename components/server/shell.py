@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import dcc, get_relative_path, html
 
 from components.figures.theme import FONT
+from components.server.state import MAX_NAME, MAX_SAVED
 from components.spec.page import Page
 from components.widgets.icons import icon, icon_button
 
@@ -33,15 +34,35 @@ def shell(pages: Sequence[Page[Any]]) -> dmc.MantineProvider:
         [html.Div([html.Span(className="logo"), "Clinal"], className="brand"), *links], className="rail"
     )
     selection = html.Div(
-        [html.Span(id="selection-count"), icon_button("close", "Clear the selection", "clear-selection")],
+        [
+            html.Span(id="selection-count"),
+            dmc.TextInput(
+                id="selection-name",
+                placeholder="Name",
+                size="xs",
+                inputProps={"maxLength": MAX_NAME},
+                **{"aria-label": "Selection name"},
+            ),
+            html.Button(
+                ["Save", html.Span(" selection", className="spoken")],
+                id="save-selection",
+                className="quiet-button",
+            ),
+            icon_button("close", "Clear the selection", "clear-selection"),
+        ],
         id="selection-chip",
         className="chip",
         hidden=True,
     )
+    saved = html.Details(id="saved-selections", hidden=True, **{"data-most": MAX_SAVED})  # type: ignore[arg-type]
+    undo = icon_button("undo", "Undo selection", "undo-selection")
+    undo.hidden = True  # type: ignore[attr-defined]
     bar = html.Header(
         [
             html.Div(id="heading", className="heading"),
             selection,
+            saved,
+            undo,
             icon_button("link", "Copy a link to this view", "copy-link"),
             icon_button("theme", "Switch between light and dark", "switch-theme"),
         ],
@@ -56,6 +77,7 @@ def shell(pages: Sequence[Page[Any]]) -> dmc.MantineProvider:
         dcc.Store("panel-shown"),
         dcc.Store("scheme"),
         dcc.Store("link"),
+        dcc.Store("lasso"),
         dcc.Store("selection", storage_type="local"),
         dcc.Download("download"),
         dmc.NotificationContainer(id="messages", position="bottom-center"),

@@ -1,4 +1,4 @@
-"""What a browser sends with each callback: its place (from the URL) and its selection of people."""
+"""What a browser sends with each callback: its place (from the URL) and its selections of people."""
 
 from dataclasses import asdict
 from typing import Any
@@ -6,14 +6,17 @@ from typing import Any
 from flask import current_app
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from analysis.runtime.cache import digest
-from analysis.structure.selection import Lasso
+from analysis.errors import InputError
+from analysis.structure.placed import pcs_key
+from analysis.structure.recipe import Recipe
+from analysis.structure.selection import Lasso, named_selection
 from analysis.study.study import Study
 from components.server.access import browser_id
 from components.server.workspace import Workspace
 from components.spec.page import Visit
 
 MAX_LASSO_POINTS = 20_000
+MAX_SAVED, MAX_NAME = 30, 40
 
 
 class Place(BaseModel):
@@ -26,10 +29,18 @@ class Place(BaseModel):
 
 class _StoredLasso(BaseModel):
     study: str
-    pcs: str
+    name: str = Field("", max_length=MAX_NAME)
+    pcs: str | Recipe
     x: str
     y: str
     polygon: tuple[tuple[FiniteFloat, FiniteFloat], ...] = Field(min_length=3, max_length=MAX_LASSO_POINTS)
+
+
+class _Selections(BaseModel):
+    """Each lasso is validated alone, so that a stale one does not take the others with it."""
+
+    current: Any = None
+    saved: list[Any] = []
 
 
 def workspace() -> Workspace:
@@ -41,17 +52,24 @@ def current_visit(selection: Any = None) -> Visit:
     """A selection that is malformed, or was made in another study on this port, counts as none."""
     study = workspace().study(browser_id())
     try:
-        stored = _StoredLasso.model_validate(selection)
+        stored = _Selections.model_validate(selection)
     except ValidationError:
         return Visit(study)
-    is_ours = stored.study == _owner(study, stored.pcs)
-    return Visit(study, Lasso(stored.pcs, stored.x, stored.y, stored.polygon) if is_ours else None)
+    saved = dict(filter(None, (_lasso(study, each) for each in stored.saved[-MAX_SAVED:])))
+    named = [named_selection(study, name, lasso) for name, lasso in saved.items() if name]
+    current = _lasso(study, stored.current)
+    return Visit(study.with_selections(named), current[1] if current else None)
 
 
-def stored_selection(study: Study, lasso: Lasso) -> dict[str, Any]:
+def stored_lasso(study: Study, lasso: Lasso) -> dict[str, Any]:
     """A polygon, never a list of people: it stays small, and names nobody."""
-    return {"study": _owner(study, lasso.pcs), **asdict(lasso)}
+    return {"study": pcs_key(study, lasso.pcs), **asdict(lasso)}
 
 
-def _owner(study: Study, pcs: str) -> str:
-    return digest([item.key() for item in study.inputs if item.label == pcs])
+def _lasso(study: Study, raw: Any) -> tuple[str, Lasso] | None:
+    try:
+        stored = _StoredLasso.model_validate(raw)
+        is_ours = stored.study == pcs_key(study, stored.pcs)
+    except (ValidationError, InputError):
+        return None
+    return (stored.name, Lasso(stored.pcs, stored.x, stored.y, stored.polygon)) if is_ours else None

@@ -55,6 +55,8 @@ class Card(Generic[View]):
         The card shows individuals, and so stays out of reports.
     on_click
         From a clicked point (its `customdata`) or table row: where to go, or a message to show.
+    on_lasso
+        From an outline, and the number from 0 of the subplot that it was drawn in: the selection.
     on_zoom
         From the horizontal range that was zoomed to, or None on zooming out: the controls to change.
     """
@@ -69,7 +71,7 @@ class Card(Generic[View]):
     follows_selection: bool = False
     shows_people: bool = False
     on_click: Callable[[Visit, View, Any], Link | str | None] | None = None
-    on_lasso: Callable[[View, Polygon], Lasso] | None = None
+    on_lasso: Callable[[View, Polygon, int], Lasso] | None = None
     on_zoom: Callable[[Visit, View, tuple[float, float] | None], Link | None] | None = None
 
 

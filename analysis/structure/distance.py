@@ -1,0 +1,85 @@
+"""Identity-by-state distances between people, with clustering and multidimensional scaling."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from analysis.arrays import Floats, Ints
+from analysis.errors import InputError
+from analysis.readers.genotypes import Genotypes
+from analysis.runtime.progress import report_progress
+from analysis.structure.bit_planes import add_differences
+from analysis.structure.lanczos import leading_eigenpairs
+from analysis.structure.pca import check_components
+from analysis.structure.relatives import person_planes
+from analysis.structure.threads import in_threads
+
+MAX_PEOPLE = 20_000
+_VARIANTS_AT_ONCE, _PEOPLE_AT_ONCE, _SPARE_PASSES = 32_768, 32, 30
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """`coordinates` is (people, axes), and `tree` a SciPy linkage matrix."""
+
+    coordinates: Floats
+    tree: Floats
+    variants: int
+
+    def clusters(self, count: int) -> Ints:
+        """Numbered from 1, the largest first."""
+        found = fcluster(self.tree, count, "maxclust") - 1
+        return np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found] + 1
+
+
+def check_size(people: int) -> None:
+    if people > MAX_PEOPLE:
+        raise InputError(
+            f"Distances between all pairs are limited to {MAX_PEOPLE:,} people, and there are {people:,}. "
+            "Use the PCs."
+        )
+
+
+def ibs_distances(genotypes: Genotypes, rows: Ints) -> Floats:
+    """The share of alleles that differ, over the variants called in both people: 1 - PLINK's DST."""
+    size = len(genotypes.samples)
+    check_size(size)
+    differing, compared = np.zeros((2, size, size), np.float32)
+    for first in range(0, len(rows), _VARIANTS_AT_ONCE):
+        planes = person_planes(genotypes, rows[first : first + _VARIANTS_AT_ONCE], np.ones(size, bool))
+
+        def block(start: int, planes: np.ndarray = planes) -> None:
+            add_differences(planes, start, min(start + _PEOPLE_AT_ONCE, size), differing, compared)
+
+        list(in_threads("Comparing people", block, range(0, size, _PEOPLE_AT_ONCE)))
+    for person in range(1, size):
+        if not compared[person, :person].all():
+            pair = genotypes.samples["sample"].iloc[[compared[person, :person].argmin(), person]]
+            raise InputError(
+                f"{' and '.join(pair)} are never both called, so they have no distance. Remove whoever has "
+                "few calls."
+            )
+        differing[person, :person] /= compared[person, :person]
+    distances: Floats = np.add(differing, differing.T)
+    return distances
+
+
+def scale_and_cluster(distances: Floats, variants: int, axes: int = 4, seed: int = 0) -> Scaling:
+    """Classical scaling (Torgerson 1952, Psychometrika 17:401) and complete-linkage clustering."""
+    check_components(axes, len(distances), "people")
+    squares = distances**2
+
+    def product(columns: Floats) -> Floats:
+        report_progress("Scaling the distances", 0.5)
+        image = (squares @ (columns - columns.mean(axis=0)).astype(squares.dtype)).astype(float)
+        centred: Floats = (image.mean(axis=0) - image) / 2
+        return centred
+
+    values, vectors, _ = leading_eigenpairs(
+        product, len(squares), axes, _SPARE_PASSES, np.random.default_rng(seed)
+    )
+    report_progress("Clustering", 0.5)
+    tree = linkage(squareform(distances, checks=False), "complete")
+    return Scaling(vectors * np.sqrt(np.maximum(values, 0)), tree, variants)

@@ -1,0 +1,27 @@
+"""What to compute from a study's genotypes, by name, so that a link or a browser can hold it."""
+
+from dataclasses import dataclass
+
+from analysis.structure.options import Options
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The people of the genotypes called `genotypes` who have a label in `column`.
+
+    If `groups` is given, only those with one of these labels. The genotypes may be the study's own.
+    """
+
+    genotypes: str
+    column: str
+    groups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`grouping` is the column for Hardy-Weinberg tests within groups; a panel's labels serve too."""
+
+    genotypes: str
+    options: Options = Options()  # noqa: RUF009  It is frozen.
+    panel: Panel | None = None
+    grouping: str | None = None

@@ -1,0 +1,66 @@
+"""Close relatives, who would otherwise make axes of their own."""
+
+import heapq
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.readers.genotypes import Genotypes
+from analysis.structure.bit_planes import Planes, kinship_rows, plane_totals, planes_of
+from analysis.structure.packed_kernels import by_person
+from analysis.structure.standardised import read_packed
+from analysis.structure.threads import in_threads
+
+FEWEST_VARIANTS, _MOST_VARIANTS = 2_000, 16_384
+_VARIANTS_AT_ONCE, _PEOPLE_AT_ONCE = 2048, 64
+
+
+def person_planes(genotypes: Genotypes, rows: Ints, people: Bools) -> Planes:
+    """A row for each of `people`."""
+
+    def block(start: int) -> Planes:
+        own = rows[start : start + _VARIANTS_AT_ONCE]
+        return planes_of(by_person(read_packed(genotypes, own), len(people))[people], np.ones(len(own), bool))
+
+    starts = range(0, len(rows), _VARIANTS_AT_ONCE)
+    return np.concatenate(list(in_threads("Reading people", block, starts)), axis=2)
+
+
+def related_pairs(genotypes: Genotypes, rows: Ints, people: Bools, max_kinship: float) -> pd.DataFrame:
+    """Columns first, second (rows of `genotypes.samples`) and kinship, for pairs above `max_kinship`.
+
+    KING-robust kinship needs no allele frequencies, so structure does not inflate it (Manichaikul et al.
+    2010, Bioinformatics 26:2867). Up to 16,384 evenly spaced variants are used: ample for close relatives.
+    """
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_VARIANTS)).astype(int)]
+    planes, places = person_planes(genotypes, rows, people), np.flatnonzero(people)
+    totals = plane_totals(planes)
+
+    def block(start: int) -> tuple[Ints, Ints, Floats]:
+        kinship = kinship_rows(planes, totals, len(rows), start, min(start + _PEOPLE_AT_ONCE, len(planes)))
+        later, earlier = np.nonzero(kinship > max_kinship)
+        return places[earlier], places[start + later], kinship[later, earlier]
+
+    found = zip(
+        *in_threads("Looking for relatives", block, range(0, len(planes), _PEOPLE_AT_ONCE)), strict=True
+    )
+    return pd.DataFrame(dict(zip(("first", "second", "kinship"), map(np.concatenate, found), strict=True)))
+
+
+def fewest_to_leave_out(pairs: pd.DataFrame) -> Ints:
+    """Whoever has the most relatives goes, until no pair is left: a child rather than both parents."""
+    relatives: dict[int, set[int]] = defaultdict(set)
+    for first, second in pairs[["first", "second"]].to_numpy().tolist():
+        relatives[first].add(second)
+        relatives[second].add(first)
+    queue, gone = sorted((-len(others), -person) for person, others in relatives.items()), []
+    while queue:
+        count, person = (-value for value in heapq.heappop(queue))
+        if count and count == len(relatives[person]):
+            gone.append(person)
+            for other in relatives.pop(person):
+                relatives[other].remove(person)
+                heapq.heappush(queue, (-len(relatives[other]), -other))
+    return np.array(gone, int)
