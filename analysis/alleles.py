@@ -69,7 +69,7 @@ class AlleleMatch:
     @property
     def swapped(self) -> Bools:
         """Where the query's effect allele is the target's other allele."""
-        return self.matched & (self.outcomes % 2 == 1)
+        return np.asarray(self.matched & (self.outcomes % 2 == 1))
 
     @property
     def signs(self) -> Floats:
@@ -143,7 +143,7 @@ def _allele_codes(query: pd.DataFrame, target: pd.DataFrame) -> list[Ints]:
     coded = []
     for table in (query, target):
         for name in ("effect_allele", "other_allele"):
-            codes, words = pd.factorize(table[name]) if name in table else (np.full(len(table), -1), [])
+            codes, words = pd.factorize(table[name] if name in table else pd.Series(np.nan, table.index))
             numbers = [known.setdefault(str(word).upper(), len(known)) for word in words]
             coded.append(np.array([*numbers, -1], np.int32)[codes])
     return coded

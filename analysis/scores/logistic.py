@@ -9,7 +9,7 @@ from analysis.arrays import Floats, Ints
 from analysis.scores.resampling import Resamples, pair_products, symmetric_matrices
 
 MAX_STEPS = 40
-REFITTED_PEOPLE = 10_000
+REFITTED_PEOPLE = 20_000
 _REFIT_BLOCK = 256
 # A squared step of 0.01 is a tenth of an SE, and taking it leaves an error far smaller still.
 _CLOSE = 0.01

@@ -30,7 +30,7 @@ class Outputs:
 def apply_weights(
     scorer: Scorer, items: Sequence[Input], trained_in: Sequence[str | None] = (), tracts: Input | None = None
 ) -> Outputs:
-    """With `tracts`, each score is also split by ancestry, and scores trained in an ancestry make one of their own."""
+    """With `tracts`, scores are also split by ancestry, and those trained in an ancestry make one more."""
     groups = _one_each(trained_in, items)
     sums = scorer.sums(items)
     accounts = [

@@ -45,7 +45,7 @@ class CrossValidated:
 
 
 def adjusted_score(study: Study, score: Score, pcs: int) -> Adjusted:
-    """Fitted in the unrelated people of a reference panel if they have the score and PCs; else in the study."""
+    """Fitted in a reference panel's unrelated people, if they have the score and PCs; else in the study."""
     values, axes, people = score_values(study, score), study_pcs(study, pcs), join_people(study)
     known = np.asarray(values.notna() & values.index.isin(axes.dropna().index))
     panel = known & is_reference(values.index)

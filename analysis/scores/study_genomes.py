@@ -63,7 +63,7 @@ def judged_grid(study: Study, request: GridRequest, question: Question) -> Judge
         cohort = cohort_of(study, question)
         scores = pd.DataFrame(grid.sums.values, scorer.keys(), list(grid.choices["score"]))
         check_overlap(cohort, scores[ALL_VARIANTS])
-        results = {}
+        results: dict[str, Accuracy] = {}
         for name in scores.columns:
             report_progress("Judging each score", len(results) / scores.shape[1])
             with listening(lambda _step, _fraction: None):
@@ -140,7 +140,7 @@ def loss_of(study: Study, weights: Input, genotypes: Input, grouping: str, train
 
 
 def score_cards(study: Study, scores: Sequence[Score]) -> pd.DataFrame:
-    """A row per score, with whatever the study says of its origin and of its variants; the rest is missing."""
+    """A row per score, with whatever the study says of its origin and its variants."""
     summaries, rows = match_summaries(study), []
     for score in scores:
         row: dict[str, object] = {"score": score.label, "trained_in": score.trained_in, "trait": score.trait}

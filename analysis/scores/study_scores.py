@@ -82,7 +82,7 @@ def evaluated(
     name: tuple[object, ...],
     compute: Callable[[Cohort, pd.DataFrame], T],
 ) -> T:
-    """`compute` of the cohort and a column per score, through the cache. `name` holds all else that it uses."""
+    """`compute` of the cohort and a column per score, cached. `name` holds all else that it uses."""
 
     def run() -> T:
         cohort, columns = cohort_of(study, question), [score_values(study, score) for score in scores]

@@ -75,6 +75,12 @@ def series_figure(
     table = table.assign(y=place + step * (within.cumcount() - (within.transform("size") - 1) / 2))
     for name, own in table.groupby("series", sort=False):
         hover = plain(name) + "<br>" + own["group"].map(plain)
+        for row in (
+            own[own["negative"].eq(True)].to_dict("records") if "negative" in own and null == 0 else ()
+        ):
+            figure.add_annotation(
+                x=row[f"{metric}_high"], y=row["y"], xanchor="left", text="opposite direction", font_size=10
+            )
         figure.add_scatter(
             x=own[metric],
             y=own["y"],

@@ -1,6 +1,7 @@
 """Polygenic scores: distributions, trends, the heat map, the grid of choices and planning curves."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from components.figures.theme import ACCENT, FAINT, GREY, WARM, new_figure, plai
 
 MEANS_CAUTION = "Differences in mean score are not differences in the trait."
 MAX_PANELS = 12
+_LEGEND_OF_LINES = LEGEND_BELOW | {"itemsizing": "trace"}
 _METHOD_LOOKS = {
     "unthinned": Look("#44aa99", "circle"),
     "clumped": Look(ACCENT, "square"),
@@ -75,7 +77,7 @@ def trends_figure(
     spec: str = ".2f",
 ) -> go.Figure:
     """For each group, `y` with its interval against `x`. Groups are set `dodge` apart."""
-    figure, names = new_figure(*titles, legend=LEGEND_BELOW), list(table["group"].unique())
+    figure, names = new_figure(*titles, legend=_LEGEND_OF_LINES), list(table["group"].unique())
     for place, name in enumerate(names):
         own = table[table["group"] == name]
         hover = (
@@ -186,7 +188,7 @@ def heat_figure(table: pd.DataFrame, metric: str, title: str, null: float, spec:
 
 
 def grid_figure(table: pd.DataFrame, metric: str, title: str, reference: str, plain_set: str) -> go.Figure:
-    """A panel per group: each method and set of variants against the threshold, over the `reference` score."""
+    """A panel per group: each method and set of variants against the threshold, over `reference`."""
     groups, steps = (
         table.drop_duplicates("group").to_dict("records")[:MAX_PANELS],
         sorted(table["max_p"].unique()),
@@ -197,7 +199,7 @@ def grid_figure(table: pd.DataFrame, metric: str, title: str, reference: str, pl
     for place, row in enumerate(groups):
         own, (line, column) = table[table["group"] == row["group"]], divmod(place, across)
         suffix = str(place + 1) if place else ""
-        shared = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not place}
+        shared: dict[str, Any] = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not place}
         base = own[own["score"] == reference].iloc[0]
         band = [base[f"{metric}_{end}"] for end in ("low", "low", "high", "high")]
         traces.append(
@@ -280,13 +282,15 @@ def grid_figure(table: pd.DataFrame, metric: str, title: str, reference: str, pl
                 "text": group_label(row, MAX_PANELS),
             }
         )
-    return new_figure(legend=LEGEND_BELOW).add_traces(traces).update_layout(layout | {"annotations": notes})
+    return (
+        new_figure(legend=_LEGEND_OF_LINES).add_traces(traces).update_layout(layout | {"annotations": notes})
+    )
 
 
 def curves_figure(curves: Mapping[str, pd.Series], titles: tuple[str, str], looks: Palette) -> go.Figure:
     """Curves from a formula, each against its index on a log scale."""
     figure = new_figure(
-        *titles, legend=LEGEND_BELOW, xaxis_type="log", xaxis_dtick=1, yaxis_rangemode="tozero"
+        *titles, legend=_LEGEND_OF_LINES, xaxis_type="log", xaxis_dtick=1, yaxis_rangemode="tozero"
     )
     for name, curve in curves.items():
         look = looks[name]

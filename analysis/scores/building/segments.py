@@ -19,12 +19,12 @@ _BLOCK_ALLELES = 1 << 22
 
 @dataclass(frozen=True)
 class SplitScore:
-    """Tables have a row for each person with tracts, by their place in the genotypes, and a column per ancestry.
+    """A row for each person with tracts, by their place in the genotypes, and a column per ancestry.
 
     Attributes
     ----------
     parts
-        The sum, over a person's alleles of that ancestry, of weight × (allele - its frequency in that
+        The sum, over a person's alleles of that ancestry, of weight * (allele - its frequency in that
         ancestry). Without the centring, a part would mostly measure how much of the ancestry a person has.
     shares
         The share of the score's alleles that have that ancestry. Uncalled ones have none.
@@ -40,7 +40,7 @@ def split_score(
     weights: AlignedWeights,
     specific: Mapping[str, AlignedWeights] | None = None,
 ) -> SplitScore:
-    """Ancestries named in `specific` use those weights, which must be in the same units; the rest use `weights`.
+    """Ancestries named in `specific` use those weights, in the same units; the rest use `weights`.
 
     The genotypes must have the phase that the tracts were called on.
 

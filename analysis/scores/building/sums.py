@@ -24,7 +24,7 @@ class Sums:
 
 
 def score_sums(genotypes: Genotypes, scores: Sequence[AlignedWeights]) -> Sums:
-    """Sums of weight times dosage, or times allele count. As in PLINK, a missing one takes the variant's mean."""
+    """Sums of weight times dosage or allele count. As in PLINK, a missing one takes the variant's mean."""
     parts = []
     for start in range(0, len(scores), _AT_ONCE):
         rows, weights = weight_matrix(scores[start : start + _AT_ONCE])

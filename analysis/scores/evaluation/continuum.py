@@ -88,4 +88,4 @@ def pc_distance(pcs: pd.DataFrame, centre: pd.Index, eigenvalues: np.ndarray | N
     if eigenvalues is not None and len(eigenvalues) >= pcs.shape[1]:
         pcs = pcs / pcs.std() * np.sqrt(eigenvalues[: pcs.shape[1]])
     offsets = pcs - pcs[pcs.index.isin(centre)].mean()
-    return (offsets**2).sum(axis=1, skipna=False) ** 0.5 / pcs.iloc[:, 0].std()
+    return pd.Series(np.linalg.norm(offsets, axis=1) / pcs.iloc[:, 0].std(), pcs.index)

@@ -34,7 +34,7 @@ def compare_scores(cohort: Cohort, scores: pd.DataFrame, baseline: str, resample
     """
     if baseline not in scores or scores.shape[1] < 2:
         raise InputError(
-            f"A comparison needs “{baseline}” and another score. There are: {', '.join(scores)}."
+            f"A comparison needs “{baseline}” and another score. There are: {', '.join(scores.columns)}."
         )
     scores = scores.reindex(cohort.trait.index)
     lacking = int((scores.isna().any(axis=1) & scores.notna().any(axis=1)).sum())

@@ -50,12 +50,12 @@ def segment_accuracy(
     Marnetto et al. (2020), Nature Communications 11:1628. Bitarello and Mathieson (2020), G3 10:4027.
     """
     reference = whole.r_of(training or "")
-    by_part = {name: cohort.accuracy(parts[name]) for name in parts}
+    by_part = {name: cohort.accuracy(parts[name]) for name in parts.columns}
     tailored = None if specific is None else cohort.accuracy(specific)
     rows = []
     for group, _, own in cohort.groups(shares):
         mean = dict(zip(shares.columns, own.mean(axis=0), strict=True))
-        present = [name for name in parts if mean[name] >= MIN_SHARE]
+        present = [name for name in parts.columns if mean[name] >= MIN_SHARE]
         if len(present) < 2:
             continue
         ratio = ratio_in_r(whole, group, reference)

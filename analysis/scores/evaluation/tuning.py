@@ -41,7 +41,7 @@ def best_score(cohort: Cohort, scores: pd.DataFrame, seed: int = 0) -> Tuned:
     def choose(products: Floats, with_trait: Floats) -> Floats:
         spread = np.sqrt(np.maximum(products.diagonal(), 0))
         strength = np.divide(with_trait, spread, out=np.full(len(spread), -np.inf), where=spread > 1e-6)
-        return np.eye(len(spread))[strength.argmax()]
+        return np.asarray(np.arange(len(spread)) == strength.argmax(), float)
 
     return _cross_validate(cohort, scores, choose, seed)
 

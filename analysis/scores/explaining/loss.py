@@ -22,7 +22,7 @@ _MAX_CLUMPED, _RESAMPLES = 20_000, 1_000
 
 @dataclass(frozen=True)
 class PredictedLoss:
-    """`table`: group, n, and the predicted ratio of R² from `frequency` alone and from `both`, with bounds."""
+    """`table`: group, n, and the ratio of R² from `frequency` alone and from `both`, with bounds."""
 
     table: pd.DataFrame
     leads: int
@@ -134,7 +134,7 @@ def _ratios(genotypes: Genotypes, window: Ints, people: list[Ints], home: int) -
 
 
 def _centred(genotypes: Genotypes, rows: Ints, people: list[Ints]) -> list[Floats]:
-    """For each set of people, their calls less their mean, and 0 where missing. Only their bytes are decoded."""
+    """For each set of people, their calls less their mean, and 0 where missing."""
     packed, centred = genotypes.packed(rows), []
     for own in people:
         places, within = np.unique(own // 4, return_inverse=True)

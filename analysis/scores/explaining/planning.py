@@ -84,7 +84,7 @@ def parity_table(
 
 
 def power_table(accuracy: Accuracy, people: float, alpha: float) -> pd.DataFrame:
-    """For each group that can be judged: its r2 on the observed scale, and the power in `people`, with bounds."""
+    """For each group that can be judged: its observed-scale r2, and the power in `people`, with bounds."""
     table = accuracy.table[np.isfinite(accuracy.r)]
     ends = ("", "_low", "_high")
     if accuracy.binary:
@@ -114,6 +114,6 @@ def people_for_power(r2: ArrayLike, power: float, alpha: float) -> Floats:
 
 
 def _r_of_odds_ratio(odds_ratio: pd.Series, case_share: pd.Series) -> Floats:
-    """The r with the same power as an odds ratio per SD (Hsieh et al. 1998, Statistics in Medicine 17:1623)."""
+    """The r with the same power as an odds ratio per SD (Hsieh et al. 1998, Stat Med 17:1623)."""
     signal = np.sqrt(case_share * (1 - case_share)) * np.log(odds_ratio)
     return np.asarray(signal / np.sqrt(1 + signal**2))

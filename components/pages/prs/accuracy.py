@@ -20,7 +20,7 @@ from components.pages.prs.measures import (
     with_bounds,
 )
 from components.pages.prs.reference import reference_of
-from components.pages.prs.view import PrsView
+from components.pages.prs.view import PrsView, pcs_available
 from components.spec.exhibit import Exhibit, Stat
 from components.spec.page import Card, NothingToShow, Tab, Visit
 
@@ -56,6 +56,10 @@ def by_group(visit: Visit, view: PrsView) -> Exhibit:
         sentence = f"{metric.name} for {question.trait} is {ends[0].removesuffix(' in All')}{over}."
     else:
         sentence = "No group can be judged; the table says why."
+    if question.grouping is None and not question.pcs and pcs_available(visit):
+        notes.append(
+            "In a sample of mixed ancestry, adjust for PCs: otherwise ancestry itself can pass for accuracy."
+        )
     if question.prevalence:
         notes.append(
             f"Liability R² takes the prevalence to be {100 * question.prevalence:g}% in every group."
@@ -150,12 +154,12 @@ TAB = Tab(
             "accuracy",
             "Accuracy by group",
             by_group,
-            "Accuracy is measured within each group, so differences in mean score or trait between "
-            "groups play no part. Incremental R² is the variance that the score explains beyond "
-            "the covariates. AUC is the chance that a case outscores a control. Lines are 95% "
-            "bootstrap intervals, which assume unrelated people who had no part in training the "
-            "score. A published table keeps its own measures and intervals. Without a phenotype, "
-            "only the score's distribution can be shown.",
+            "Accuracy is measured within each group, so differences in mean score or trait between groups "
+            "play no part. Incremental R² is the variance that the score explains beyond the covariates. "
+            "AUC is the chance that a case outscores a control. Lines are 95% bootstrap intervals, which "
+            "assume unrelated people who had no part in training the score. In admixed groups, add PCs as "
+            "covariates. A published table keeps its own measures and intervals. Without a phenotype, only "
+            "the score's distribution can be shown.",
             width=7,
             ignores=("reference", "scale"),
             follows_selection=True,

@@ -101,7 +101,10 @@ def tuned(visit: Visit, view: PrsView) -> Exhibit:
         judged.all_variants.table.assign(series=ALL_VARIANTS),
         own.assign(series=_TUNED, choice=own["group"].map(judged.chosen)),
     ]
-    table, gain = best_first(pd.concat(parts), judged.all_variants), (own[metric] - parts[0][metric]).dropna()
+    table, gain = (
+        best_first(pd.concat(parts), judged.all_variants),
+        (own[metric].mask(own["negative"], 0) - parts[0][metric]).dropna(),
+    )
     if gain.empty:
         raise NothingToShow("No group can be judged.")
     looks = {ALL_VARIANTS: Look(GREY, "circle"), _TUNED: Look(ACCENT, "diamond")}
@@ -150,7 +153,7 @@ def weights(visit: Visit, view: PrsView) -> Exhibit:
 
     return Exhibit(
         f"{len(accepted)} of {counted(len(items), 'weight file')} can be applied to the "
-        f"{people(len(genotypes.samples))} in {source.label}.",
+        f"{people(len(genotypes.samples))} in {source.files[0]}.",
         table=pd.concat(accounts)[list(names)].rename(columns=names) if accounts else None,
         formats={"Share of weight": ".1%"},
         alerts=alerts,

@@ -58,16 +58,21 @@ def heat_map(visit: Visit, view: PrsView) -> Exhibit:
         return published.heat_map(view.published)
     table, metric = _stacked(visit, view), METRICS[view.metric]
     labels = {
-        score.label: f"<b>{plain(score.label)}</b><br><span style='font-size:11px'>trained in: {plain(score.trained_in or 'not provided')}</span>"
+        score.label: f"<b>{plain(score.label)}</b><br><span style='font-size:11px'>"
+        f"trained in: {plain(score.trained_in or 'not provided')}</span>"
         for score in view.compared
     }
     best = table.dropna(subset=view.metric).sort_values(view.metric).drop_duplicates("group", keep="last")
     wins = [f"{name} in {listed(list(own['group']))}" for name, own in best.groupby("score", sort=False)]
+    opposite = [f"{row['score']} in {row['group']}" for row in table[table["negative"]].to_dict("records")]
     drawn = table.assign(score=table["score"].map(labels), cases=None)
     return Exhibit(
-        f"The highest estimate is that of {'; '.join(wins[::-1])}.",
+        f"The highest estimate is that of {'; '.join(wins[::-1])}."
+        if len(view.compared) > 1
+        else f"{view.score.label} does best in {best['group'].iloc[-1]}, and has no rival here.",
         heat_figure(drawn, view.metric, metric.name, metric.null, metric.number_format),
         numbers=lambda: table,
+        notes=[f"Higher scores go with a lower trait or risk for {listed(opposite)}."] * bool(opposite),
     )
 
 
@@ -101,7 +106,8 @@ def combined(visit: Visit, view: PrsView) -> Exhibit:
     )
     table = _stacked(visit, view, result.accuracy.table.assign(score=_MIXED))
     values = table.pivot(index="group", columns="score", values=view.metric)
-    gain = (values[_MIXED] - values.drop(columns=_MIXED).max(axis=1)).dropna()
+    backwards = result.accuracy.table.set_index("group")["negative"]
+    gain = (values[_MIXED].mask(backwards, metric.null) - values.drop(columns=_MIXED).max(axis=1)).dropna()
     if gain.empty:
         raise NothingToShow("No group can be judged.")
     looks = {**_score_looks(visit, view), _MIXED: Look("#aa4499", "star")}

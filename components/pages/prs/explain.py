@@ -33,6 +33,7 @@ _LOSS_LOOKS = {
     "measured": Look(WARM, "diamond"),
 }
 _USUAL_TRAINING, _USUAL_SEGMENTS = 100_000, 60_000
+_LEAST_SHARE = 1e-4
 _OF_PLAN, _OF_POWER = ("h2", "training", "segments", "diversity"), ("planned", "alpha")
 
 
@@ -68,7 +69,11 @@ def loss(visit: Visit, view: PrsView) -> Exhibit:
         table = share_of_loss(table, relative_accuracy(_measured(visit, view), reference).table)
         if table["explained"].notna().any():
             last = table.sort_values("relative_r2").dropna(subset="explained").iloc[0]
-            rest = f"leaving {last['left_over']:.0%}" if last["left_over"] > 0 else "which is all of it"
+            rest = (
+                f"leaving {last['left_over']:.0%} unexplained"
+                if last["left_over"] > 0
+                else "which is all of it"
+            )
             sentence = (
                 f"{last['group']} loses {1 - last['relative_r2']:.0%} of the R² in {reference}. Frequencies "
                 f"and LD predict a loss of {1 - last['both']:.0%}, {rest}."
@@ -88,7 +93,7 @@ def loss(visit: Visit, view: PrsView) -> Exhibit:
         ),
         numbers=lambda: table,
         notes=[
-            f"From {result.leads} independent variants of the score, in {panel.label}.",
+            f"From {result.leads} independent variants of the score, in {panel.files[0]}.",
             *result.notes,
             *stand_in_note(view, reference),
         ],
@@ -153,10 +158,10 @@ def expected(visit: Visit, view: PrsView) -> Exhibit:
 
 
 def included(visit: Visit, view: PrsView) -> Exhibit:
-    plan, thresholds, curves = _plan(visit, view), np.logspace(-4, 0, 81), {}
+    plan, thresholds, curves = _plan(visit, view), 10 ** -(np.linspace(0, 6, 241) ** 2), {}
     for causal in (1, 0.1, 0.01):
         share, r2 = plan.architecture.thresholded(plan.training, causal, thresholds)
-        curves[f"{causal:.0%} causal"] = pd.Series(r2, share)
+        curves[f"{causal:.0%} causal"] = pd.Series(r2, share)[share >= _LEAST_SHARE]
     figure = curves_figure(
         curves,
         ("Share of segments included, best p-values first", "Expected R²"),
@@ -164,7 +169,7 @@ def included(visit: Visit, view: PrsView) -> Exhibit:
     )
     return Exhibit(
         "If every segment has an effect, it is best to include all; if 1% do, to include "
-        f"{curves['1% causal'].idxmax():.1%}.",
+        f"{curves['1% causal'].idxmax():.2%}.",
         figure.update_xaxes(tickformat="~%"),
         numbers=lambda: (
             pd.concat(curves, names=["architecture", "share_included"]).rename("expected_r2").reset_index()

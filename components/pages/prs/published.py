@@ -110,7 +110,7 @@ def heat_map(view: PublishedView) -> Exhibit:
         estimate_low=drawn["low"],
         estimate_high=drawn["high"],
     )
-    best = largest.loc[largest["estimate"].idxmax()]
+    best = largest.iloc[largest["estimate"].argmax()]
     return Exhibit(
         f"The highest published {view.metric} is {best['estimate']:.3g}, for {best['score']} in "
         f"{best['ancestry']}.",

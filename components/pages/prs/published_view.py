@@ -12,7 +12,7 @@ from components.spec.form import Form
 
 @dataclass(frozen=True)
 class PublishedView:
-    """`frame` has the rows of one `metric`, `of_trait` those of one trait, and `of_score` those of one score."""
+    """`frame` has the rows of one `metric`; `of_trait` and `of_score` narrow them in turn."""
 
     metric: str
     frame: pd.DataFrame

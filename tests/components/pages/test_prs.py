@@ -1,0 +1,79 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+from analysis.study.study import DEMO, open_study
+from components.figures.scores import MEANS_CAUTION
+from components.pages.prs import PAGE
+from components.spec.page import NothingToShow, Visit
+
+
+def visit_to(*names):
+    return Visit(open_study([DEMO / name for name in names]))
+
+
+def exhibits(visit, tabs=PAGE.tabs, **query):
+    """By card; a card with nothing to show is left out."""
+    found = {}
+    for tab in tabs:
+        for card in tab.cards:
+            try:
+                asked = {name: [value] for name, value in query.items()} | {"tab": [tab.name]}
+                found[card.name] = PAGE.exhibit(card, visit, asked)
+            except NothingToShow:
+                continue
+    return found
+
+
+def test_every_card_of_the_demo_has_a_sentence_and_its_numbers():
+    shown = exhibits(Visit(open_study(DEMO)))
+    assert shown.keys() == PAGE.cards.keys()
+    assert all(each.sentence and "nan" not in each.sentence and each.tsv() for each in shown.values())
+    assert all(MEANS_CAUTION in shown[name].figure.to_json() for name in ("raw", "adjusted", "high-risk"))
+    loss = shown["loss"].numbers().set_index("group").loc["AFR"]
+    assert loss["relative_r2"] < loss["both"] < loss["frequency"] < 1
+
+
+def test_without_phenotypes_there_are_distributions_and_no_accuracy():
+    shown = exhibits(visit_to("scores/quantitative_EUR.sscore", "samples.tsv", "pca"))
+    assert set(shown) == {"accuracy", "raw", "adjusted", "score-cards", "high-risk", "expected", "included"}
+    assert shown["accuracy"].title.startswith("Distribution") and "r2" not in shown["accuracy"].tsv().decode()
+    assert set(shown["score-cards"].table.iloc[0, 1:]) == {"not provided"}
+
+
+def test_weights_and_genotypes_alone_give_the_same_accuracy_as_the_file_of_scores():
+    computed, read = (
+        exhibits(visit_to(*names, "phenotypes.tsv"), PAGE.tabs[:1])["accuracy"].numbers()["incremental_r2"][0]
+        for names in (
+            ["genotypes/demo.vcf.gz", "scores/weights/quantitative_EUR.txt"],
+            ["scores/quantitative_EUR.sscore"],
+        )
+    )
+    assert computed == pytest.approx(read, rel=1e-4)
+
+
+def test_tiny_groups_and_markup_in_labels_break_no_card(tmp_path):
+    shutil.copy(DEMO / "scores/quantitative_EUR.sscore", tmp_path)
+    shutil.copy(DEMO / "scores/quantitative_AFR.sscore", tmp_path)
+    people = pd.read_csv(DEMO / "phenotypes.tsv", sep="\t")
+    people.assign(group=["one"] + ["few"] * 12 + ["<i>x"] * 1000 + ["y"] * 1487).to_csv(
+        tmp_path / "p.tsv", sep="\t", index=False
+    )
+    for trait in ("quantitative", "binary"):
+        shown = exhibits(Visit(open_study(tmp_path)), trait=trait)
+        assert {"paired", "combined", "calibration", "continuum", "power"} <= shown.keys()
+        assert ("parity" in shown) == (trait == "quantitative")  # the scores do not predict the other
+        assert not any("<i>x" in str(each.figure.to_dict()) for each in shown.values() if each.figure)
+        assert "Too few people" in shown["accuracy-table"].table["Note"].iloc[-1]
+
+
+def test_a_published_table_opens_in_the_same_cards(tmp_path):
+    (tmp_path / "paper.csv").write_text(
+        "score,trait,ancestry,n,incremental_r2\n"
+        "h,height,EUR,900,0.2\nh,height,AFR,500,0.05\nb,BMI,EUR,900,0.1\nb,BMI,AFR,500,0.035\n"
+    )
+    shown = exhibits(Visit(open_study(tmp_path)))
+    assert shown["accuracy"].sentence == "The published incremental R² is 0.2 in EUR and 0.05 in AFR."
+    assert shown["relative"].sentence.startswith("AFR has 25% of")
+    assert "AFR has 30%" in shown["over-traits"].sentence and "heat-map" in shown
