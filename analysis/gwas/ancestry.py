@@ -1,6 +1,6 @@
 """Association by local ancestry: Tractor's model (Atkinson et al. 2021), with further tests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -177,6 +177,6 @@ def _results(
         scan("Any ancestry's effect", frequency, joint, {"ancestries": tested} | firth_column(null, effects)),
         scan("Effects that differ", frequency, unequal, {"ancestries": tested}),
         scan(f"Local ancestry, against {names[reference]}", frequency, mapping, shifts),
-        regression_result(null, plain),
+        replace(regression_result(null, plain), notes=()),
         (*null.notes, *notes * bool(blank.any()), *firth_note(effects)),
     )

@@ -105,10 +105,6 @@ class Cohort:
         values = self._placed(known)[self.covariates.notna().all(axis=1)].dropna()
         if values.empty:
             raise InputError(f"Nobody has both {self.trait_name} and every covariate. Remove a covariate.")
-        if values.nunique() == 1:
-            raise InputError(
-                f"{self.trait_name} is the same in all {len(values):,} people analysed. Choose another trait."
-            )
         return values
 
     @property
@@ -146,7 +142,7 @@ class Cohort:
     def unrelated(self) -> pd.Index:
         """Those with the trait, less any whose parent is among them."""
         analysed = self.trait.index
-        return pd.Index(analysed[np.isin(self.parents[analysed], analysed).sum(axis=1) == 0])
+        return self.trait[np.isin(self.parents[analysed], analysed).sum(axis=1) == 0].index
 
     def groups(self, name: str) -> pd.Series:
         return self._placed(variables.grouping(self._people, name))

@@ -12,7 +12,7 @@ from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
 from analysis.errors import InputError
 from analysis.genome import X
 from analysis.gwas.cohort import Cohort
-from analysis.gwas.methods import scan_by, scan_by_ancestry, scans_within_groups, tested_variants
+from analysis.gwas.methods import applicable, scan_by, scan_by_ancestry, scans_within_groups, tested_variants
 from analysis.gwas.ordinary import inflation_of
 from analysis.gwas.scan import Scan
 from analysis.gwas.settings import TITLES, Method, Settings
@@ -86,18 +86,18 @@ def _write(path: Path, table: pd.DataFrame) -> None:
 
 
 def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings, folder: Path) -> Export:
-    """One method writes `sumstats.tsv.gz`; several write a file each, and one that cannot run is noted.
+    """One method writes `sumstats.tsv.gz`; several write a file each. Only the first must succeed.
 
     Each group's own results go in the subfolder `groups`.
     """
     export = Export(cohort, folder)
     paths = export.paths([f"{method}.tsv.gz" for method in methods] if len(methods) > 1 else [MAIN_FILE])
-    # Several methods are compared on the same variants.
-    first = Method.NONE if len(methods) > 1 else methods[0]
-    used = tested_variants(cohort, settings, first)
+    used, (first, *others) = tested_variants(cohort, settings), applicable(cohort, methods)
     export.account_for(scan_by(first, cohort, settings), used, settings)
     for method, path in zip(methods, paths, strict=True):
         try:
+            if method not in (first, *others):
+                raise InputError("Outside the trios, there is nobody to compare.")
             scan = scan_by(method, cohort, settings)
         except InputError as error:
             export.notes.append(f"{TITLES[method]} was not run. {error}")

@@ -40,10 +40,11 @@ class Locus:
 
 
 def leads(scan: AncestryScan, variants: pd.DataFrame, used: Bools) -> pd.DataFrame:
-    """The strongest variants in the joint or the ordinary test, apart from one another; with `neglog10p`."""
+    """The strongest variant in the joint or the ordinary test, and others apart from it with p below 1e-4."""
     best = np.fmax(*(part.table["neglog10p"].to_numpy() for part in (scan.joint, scan.ordinary)))
     best = np.where(used, np.nan_to_num(best), 0)
     rows = lead_variants(as_variants(best, variants), 0, 2 * FLANK, MOST_LOCI).rows
+    rows = rows[: max(1, np.count_nonzero(best[rows] > SIGNAL_NEGLOG10P))]
     return variants.iloc[rows].assign(neglog10p=best[rows])
 
 

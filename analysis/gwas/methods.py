@@ -1,7 +1,8 @@
 """Each way of analysing a cohort: who is in it, what it adjusts for, and its cached result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from analysis.gwas import ordinary
 from analysis.gwas.ancestry import AncestryScan, ancestry_scan
 from analysis.gwas.cohort import Cohort
 from analysis.gwas.regression import Null, null_model
-from analysis.gwas.scan import Scan, is_common, overall_frequency
+from analysis.gwas.scan import Scan, frequency_among, is_common
 from analysis.gwas.settings import Method, Settings
 from analysis.gwas.transmission import transmission_scan
 from analysis.local_ancestry.lookup import AncestryLookup
@@ -183,6 +184,11 @@ def scan_by_ancestry(cohort: Cohort, item: Input, pcs: int) -> AncestryScan:
 
     def compute() -> AncestryScan:
         tracts = item.read(Tracts)
+        if not cohort.genotypes.phased:
+            raise InputError(
+                f"{cohort.source.label} has unphased genotypes. Give the phased VCF, BCF or pgen file that "
+                "the tracts were called from."
+            )
         builds = [cohort.study.build_of(each) for each in (cohort.source, item)]
         if all(builds) and builds[0] != builds[1]:
             raise InputError(
@@ -205,15 +211,29 @@ def scan_by_ancestry(cohort: Cohort, item: Input, pcs: int) -> AncestryScan:
     return cached(("gwas ancestry", cohort.key, item.key(), pcs), compute)
 
 
-def tested_variants(cohort: Cohort, settings: Settings, method: Method = Method.NONE) -> Bools:
-    """Those common enough both among everyone genotyped, as PLINK asks, and in the people of `method`."""
-    used = scan_by(Method.NONE if method is Method.CONTROL else method, cohort, settings).common(
+def tested_variants(cohort: Cohort, settings: Settings) -> Bools:
+    """Those common enough both among everyone genotyped, as in PLINK, and in those with the trait."""
+    genotypes = cohort.genotypes
+    used = np.ones(len(genotypes.variants), bool)
+    for people in (np.arange(len(genotypes.samples)), cohort.trait.index.to_numpy()) * bool(
         settings.least_frequency
+    ):
+        key = "gwas frequency", cohort.source.key(), people.tobytes()
+        used &= is_common(cached(key, partial(frequency_among, genotypes, people)), settings.least_frequency)
+    return used
+
+
+def applicable(cohort: Cohort, methods: Sequence[Method]) -> list[Method]:
+    """Only the TDT applies to trios alone, whose unrelated people are all cases or all controls."""
+    has_contrast, has_trios = (
+        cohort.trait[cohort.unrelated].nunique() > 1,
+        cohort.parents.min(axis=1).max() >= 0,
     )
-    if not settings.least_frequency:
-        return used
-    overall = cached(("gwas frequency", cohort.source.key()), lambda: overall_frequency(cohort.genotypes))
-    return used & is_common(overall, settings.least_frequency)
+    return (
+        [Method.TRANSMISSION]
+        if has_trios and not has_contrast and Method.TRANSMISSION in methods
+        else list(methods)
+    )
 
 
 def inflation_by_pcs(cohort: Cohort, settings: Settings) -> list[Inflation]:

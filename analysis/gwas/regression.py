@@ -81,9 +81,8 @@ def null_model(trait: pd.Series, covariates: pd.DataFrame, *, logistic: bool, st
     otherwise dropped. People whose case status the covariates determine say nothing of any variant, and are
     left out.
     """
+    check_varies(trait)
     y = trait.to_numpy(float)
-    if len(y) and np.ptp(y) == 0:
-        raise InputError(f"{trait.name} is the same in all {len(y):,} people analysed. Choose another trait.")
     basis, people = _basis(covariates, strict), trait.index.to_numpy()
     if not logistic:
         if (residual := standardised_residual(y, basis.T)) is None:
@@ -98,6 +97,13 @@ def null_model(trait: pd.Series, covariates: pd.DataFrame, *, logistic: bool, st
         note = f"Left out, as their covariates occur only in cases or only in controls: {certain.sum():,}."
         return replace(rest, notes=(note, *rest.notes))
     return _null(people, True, (2 * y - 1) / (1 - miss), basis, miss * (1 - miss), log_odds)
+
+
+def check_varies(trait: pd.Series) -> None:
+    if trait.nunique() == 1:
+        raise InputError(
+            f"{trait.name} is the same in all {len(trait):,} people analysed. Choose another trait."
+        )
 
 
 def linear_null(people: Ints, residual: Floats, basis: Floats) -> Null:
@@ -120,7 +126,10 @@ def _basis(covariates: pd.DataFrame, strict: bool) -> Floats:
             f"Remove {covariates.columns[int(np.argmax(widths))]}, or merge its categories."
         )
     if len(covariates) < 1 + sum(widths) + _SPARE_PEOPLE:
-        raise InputError(f"{len(covariates):,} people are too few for {sum(widths)} covariate columns.")
+        raise InputError(
+            f"{len(covariates):,} people are too few for {sum(widths)} covariate columns. Use fewer, or add "
+            "people."
+        )
     basis = np.ones((1, len(covariates)))
     for name, values in covariates.items():
         columns = covariate_columns(values)

@@ -75,15 +75,14 @@ def dosages_of(genotypes: Genotypes, variants: slice | Ints, people: Ints) -> Fl
     return calls_of(genotypes, variants, people)
 
 
-def overall_frequency(genotypes: Genotypes) -> Floats:
-    """Of ALT, among everyone genotyped."""
-    everyone = np.arange(len(genotypes.samples))
+def frequency_among(genotypes: Genotypes, people: Ints) -> Floats:
+    """Of ALT, in their dosages."""
 
     def batch(variants: slice) -> Floats:
-        dosages = dosages_of(genotypes, variants, everyone)
+        dosages = dosages_of(genotypes, variants, people)
         missing = np.isnan(dosages)
         np.copyto(dosages, 0, where=missing)
-        called = len(everyone) - missing.sum(axis=1, dtype=np.int32)
+        called = len(people) - missing.sum(axis=1, dtype=np.int32)
         return np.asarray(dosages.sum(axis=1) / np.maximum(2 * called, 1))
 
     return np.concatenate(each_batch("Counting alleles", genotypes, batch))

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.cluster.vq import kmeans, vq
 
 from analysis.arrays import Floats, Ints
+from analysis.gwas.regression import check_varies
 from analysis.gwas.scan import Scan, calls_of, each_batch, scan_table
 from analysis.gwas.tails import chisq_tail
 from analysis.readers.genotypes import Genotypes
@@ -32,6 +33,7 @@ def stratified_scan(genotypes: Genotypes, trait: pd.Series, strata: pd.Series, *
 
     Both series are indexed by people's places in `genotypes`.
     """
+    check_varies(trait)
     codes = pd.factorize(strata, sort=True)[0]
     order = np.argsort(codes, kind="stable")
     people, starts = trait.index.to_numpy()[order], np.flatnonzero(np.diff(codes[order], prepend=-1))

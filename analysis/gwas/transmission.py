@@ -6,6 +6,7 @@ import pandas as pd
 from analysis.arrays import Ints
 from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME
+from analysis.gwas.regression import check_varies
 from analysis.gwas.scan import Scan, calls_of, each_batch, scan_table
 from analysis.gwas.tails import chisq_tail
 from analysis.readers.genotypes import Genotypes
@@ -36,6 +37,8 @@ def transmission_scan(genotypes: Genotypes, trait: pd.Series, parents: Ints, *, 
             f"The transmission test needs {LEAST_TRIOS} or more trios with {whose}, and there are "
             f"{len(children)}. Name parents in the .fam file, or in father and mother columns."
         )
+    if not binary:
+        check_varies(children)
     people = np.concatenate([children.index, *parents[children.index].T])
     weight = children.to_numpy() - (0 if binary else children.mean())
     autosomal = genotypes.variants["chrom"].to_numpy() <= LAST_AUTOSOME

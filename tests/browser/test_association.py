@@ -1,9 +1,11 @@
 import gzip
 import io
 
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.analysis.gwas.cohorts import write_bed, write_traits
 from tests.browser.driver import serving
 
 
@@ -69,4 +71,19 @@ def test_power_needs_no_genotypes_and_shows_both_the_gain_and_the_loss(open_brow
         dashboard.says("power-differ", "00.")
         dashboard.settle()
         assert table_in(dashboard.download("power-differ", "Numbers"))["value"].min() == 500
+        dashboard.page.close()
+
+
+def test_a_large_study_waits_to_be_asked_and_says_what_it_could_not_run(open_browser, tmp_path):
+    rng = np.random.default_rng(1)
+    write_bed(tmp_path, rng.binomial(2, 0.3, (100, 6_500)).astype(np.int8), chromosomes=1)
+    write_traits(tmp_path, y=rng.normal(size=6_500))
+    with serving(tmp_path) as url:
+        dashboard = open_browser(url)
+        dashboard.follow("Association")
+        dashboard.says("corrections", "press “Run the tests”")
+        dashboard.page.get_by_role("button", name="Run the tests").click()
+        dashboard.says("corrections", "Mixed model was not run")
+        dashboard.says("hits", "Every method finds 0 variants")
+        dashboard.settle()
         dashboard.page.close()

@@ -32,8 +32,9 @@ _SHARE_EVERY_SECONDS = 1.5
 
 @dataclass
 class _Comparison:
-    """By title: the methods that are done, and why others cannot run."""
+    """By title: the methods that apply, those that are done, and why others cannot run."""
 
+    titles: list[str]
     verdicts: dict[str, "Verdict"] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)
 
@@ -49,8 +50,11 @@ def _judged(question: Question, method: Method) -> "Verdict":
 
 def _filling_in(question: Question, exhibit: Callable[[_Comparison], Exhibit]) -> Exhibit:
     """Show the methods that are done while the slower ones run. A fault in the first is a fault in all."""
-    comparison, shared = _Comparison(), time.monotonic()
-    for method, title in TITLES.items():
+    from analysis.gwas.methods import applicable
+
+    methods = applicable(question.cohort, list(Method))
+    comparison, shared = _Comparison([TITLES[method] for method in methods]), time.monotonic()
+    for method, title in zip(methods, comparison.titles, strict=True):
         is_due = method is Method.MIXED or time.monotonic() > shared + _SHARE_EVERY_SECONDS
         if comparison.verdicts and is_due:
             share_so_far(exhibit(comparison))
@@ -58,14 +62,14 @@ def _filling_in(question: Question, exhibit: Callable[[_Comparison], Exhibit]) -
         try:
             comparison.verdicts[title] = _judged(question, method)
         except InputError as error:
-            if method is Method.NONE:
+            if method is methods[0]:
                 raise
             comparison.refusals[title] = str(error)
     return exhibit(comparison)
 
 
 def _lambda_sentence(question: Question, verdicts: shown.Verdicts) -> str:
-    plain = verdicts[TITLES[Method.NONE]].inflation
+    plain = next(iter(verdicts.values())).inflation
     if not plain.is_meaningful:
         return f"The tests cover {plain.covers}, so they say nothing about inflation."
     words = {
@@ -73,6 +77,8 @@ def _lambda_sentence(question: Question, verdicts: shown.Verdicts) -> str:
         Method.REGRESSION: f"with {counted(question.settings.pcs, 'PC')}",
         Method.MIXED: "in the mixed model",
     }
+    if TITLES[Method.NONE] not in verdicts:
+        words = {Method.TRANSMISSION: "in the trios, outside which there is nobody to compare"}
     parts = [
         f"{verdicts[TITLES[m]].inflation.lambda_gc:.2f} {w}"
         for m, w in words.items()
@@ -87,14 +93,15 @@ def corrections(_visit: Visit, question: Question) -> Exhibit:
         panels = [
             shown.panel(title, verdicts[title], _LOOK)
             if title in verdicts
-            else Panel(title, "Not run: see below" if title in refusals else "Running…", _LOOK)
-            for title in TITLES.values()
+            else Panel(title, "Running…", _LOOK)
+            for title in comparison.titles
+            if title not in refusals
         ]
         return Exhibit(
             _lambda_sentence(question, verdicts),
             qq_panels(panels, question.ceiling),
             numbers=lambda: shown.qq_table(verdicts),
-            notes=[f"{title}: {reason}" for title, reason in refusals.items()],
+            notes=[f"{title} was not run. {reason}" for title, reason in refusals.items()],
         )
 
     return _filling_in(question, exhibit)
@@ -102,7 +109,8 @@ def corrections(_visit: Visit, question: Question) -> Exhibit:
 
 def _hits_sentence(question: Question, verdicts: shown.Verdicts) -> str:
     hits, limit = [verdict.hits for verdict in verdicts.values()], question.threshold
-    sentence = f"The methods find from {min(hits):,} to {max(hits):,} variants with p < {limit.label}."
+    found = f"The methods find from {min(hits):,} to" if min(hits) < max(hits) else "Every method finds"
+    sentence = f"{found} {counted(max(hits), 'variant')} with p < {limit.label}."
     swept = {title: v.swept_neglog10p for title, v in verdicts.items() if v.swept_neglog10p is not None}
     if fooled := [title for title, value in swept.items() if value > limit.neglog10p]:
         sentence += f" The lactase-like variant is a false hit under {listed([f'“{t}”' for t in fooled])}."
@@ -128,10 +136,12 @@ def hits(_visit: Visit, question: Question) -> Exhibit:
 
 
 def manhattan(_visit: Visit, question: Question) -> Exhibit:
-    from analysis.gwas.methods import tested_variants
+    from analysis.gwas.methods import applicable, tested_variants
     from analysis.gwas.tables import sumstats_table
 
-    verdict, cohort = _judged(question, question.method), question.cohort
+    cohort = question.cohort
+    method = applicable(cohort, [question.method, Method.TRANSMISSION])[0]
+    verdict = _judged(question, method)
     plot = manhattan_points(verdict.tested)
     if plot.points.empty:
         raise NothingToShow("No variant is on a human chromosome, so there is no Manhattan plot.")
@@ -151,8 +161,8 @@ def manhattan(_visit: Visit, question: Question) -> Exhibit:
         sentence,
         manhattan_figure(plot, _LOOK, question.threshold.neglog10p),
         numbers=table,
-        title=f"Manhattan plot: {TITLES[question.method]}",
-        files=[shown.download("Summary statistics", f"{question.method}.tsv.gz", table)],
+        title=f"Manhattan plot: {TITLES[method]}",
+        files=[shown.download("Summary statistics", f"{method}.tsv.gz", table)],
     )
 
 
@@ -202,7 +212,7 @@ COMPARE = Tab(
     [
         Card(
             "corrections",
-            "One trait, eight ways",
+            "One trait, each way",
             corrections,
             f"{shown.QQ_READING} Genomic control scales every statistic alike, so λ becomes 1 and a highly "
             "differentiated variant can survive. PCs, strata, groups and kinship adjust each variant by "

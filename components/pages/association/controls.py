@@ -19,7 +19,7 @@ STRONGEST = "strongest"
 _THRESHOLDS = {"5e-8": "5×10⁻⁸", "1e-6": "10⁻⁶", "1e-5": "10⁻⁵", "1e-4": "10⁻⁴", "0.05": "0.05"}
 _CEILINGS = {"10": "To 10", "20": "To 20", "all": "Full"}
 _FREQUENCIES = {"0": "Any", "0.01": "1%", "0.05": "5%"}
-_UNASKED_BYTES = 30 << 20
+_UNASKED_BYTES, _UNASKED_PEOPLE = 30 << 20, 6_000
 _USUAL_PCS = 10
 
 
@@ -71,9 +71,9 @@ def ask(visit: Visit, form: Form) -> Question:
     most = min(MOST_PCS, files[label][1].frame.shape[1]) if label else MOST_PCS
     pcs = int(form.number("pcs", "PCs", (0, most, 1), min(_USUAL_PCS, most)))
     group, clusters = _ask_strata(visit, form) if form.tab in ("compare", "groups") else (None, 0)
-    if sum(source.path.stat().st_size for source in genotypes.sources) > _UNASKED_BYTES and not form.button(
-        "run", "Run the tests", hint="These genotypes are large."
-    ):
+    size = sum(source.path.stat().st_size for source in genotypes.sources)
+    is_large = size > _UNASKED_BYTES or len(visit.people.frame) > _UNASKED_PEOPLE
+    if is_large and not form.button("run", "Run the tests", hint="This study is large."):
         raise NothingToShow("Choose a trait and its covariates, then press “Run the tests”.")
 
     method, locus = Method.REGRESSION, STRONGEST
@@ -105,8 +105,8 @@ def _ask_variables(visit: Visit, form: Form) -> tuple[str, tuple[str, ...]]:
     trait, groupings = form.choice("trait", "Trait", traits), variables.grouping_names(people)
     usable = [n for n in people.columns if n != trait and (people.frame[n].dtype == float or n in groupings)]
     usual = [name for name in usable if normalise(name) in ("age", *SEX_COLUMNS)]
-    complete = [n for n in usual if people.frame[n][people.frame[trait].notna()].nunique() > 1]
-    return trait, form.choices("covariates", "Covariates", usable, complete)
+    varying = [n for n in usual if people.frame[n][people.frame[trait].notna()].nunique() > 1]
+    return trait, form.choices("covariates", "Covariates", usable, varying)
 
 
 def _ask_strata(visit: Visit, form: Form) -> tuple[str | None, int]:

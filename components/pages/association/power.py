@@ -65,7 +65,7 @@ def _exhibit(experiment: Experiment, title: str) -> Exhibit:
     curve = cached(("gwas power", experiment), lambda: power_curve(*inputs, experiment.replicates))
     power = curve.pivot(index="value", columns="test", values="power")
     gain = power["joint"] - power["ordinary"]
-    at = float(gain.index[gain.abs().argmax()])
+    at = float(gain.index[int(gain.abs().argmax())])
     sentence = "The joint and the ordinary test have the same power throughout."
     if gain[at]:
         sentence = (

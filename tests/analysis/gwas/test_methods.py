@@ -8,6 +8,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 from analysis.errors import InputError
 from analysis.gwas import methods
 from analysis.gwas.cohort import Cohort
+from analysis.gwas.export import export_methods
 from analysis.gwas.methods import inflation_by_pcs, scan_by, scans_within_groups, strata_of
 from analysis.gwas.settings import Method, Settings
 from analysis.gwas.tables import sumstats_table
@@ -179,6 +180,18 @@ def test_ids_that_repeat_across_families_are_matched_within_them(tmp_path):
     cohort = cohort_in(tmp_path, "case")
     assert cohort.parents[2::3].tolist() == [[3 * family, 3 * family + 1] for family in range(6)]
     assert scan_by(Method.TRANSMISSION, cohort, Settings()).table["transmitted"][0] == 6
+
+
+@pytest.mark.parametrize("parents", [None, 1])
+def test_a_study_of_affected_children_and_their_parents_gets_the_tdt_alone(tmp_path, parents):
+    write_bed(tmp_path / "study", np.int8([[1, 0, 1] * 6]), {i + 2: (i, i + 1) for i in range(0, 18, 3)})
+    write_traits(tmp_path / "study", case=[parents, parents, 2] * 6)
+    cohort = cohort_in(tmp_path / "study", "case")
+    (result,) = export_methods(cohort, list(Method), Settings(least_frequency=0.01), tmp_path / "out").results
+    assert (result["file"], result["variants"]) == ("tdt.tsv.gz", 1)
+    for method in (Method.REGRESSION, Method.STRATIFIED):
+        with pytest.raises(InputError, match="is the same in all"):
+            scan_by(method, cohort, Settings(group="sex"))
 
 
 def test_the_demos_lactase_like_variant_survives_genomic_control_and_falls_to_pcs():
