@@ -140,7 +140,7 @@ def match_alleles(query: pd.DataFrame, target: pd.DataFrame, ambiguous: Ambiguou
 def _allele_codes(query: pd.DataFrame, target: pd.DataFrame) -> list[Ints]:
     """The query's effect and other alleles, then the target's; -1 where unknown."""
     known = {base: code for code, base in enumerate(_BASES)} | dict.fromkeys((*_NO_NAME, "0"), -1)
-    coded = []
+    coded: list[Ints] = []
     for table in (query, target):
         for name in ("effect_allele", "other_allele"):
             codes, words = pd.factorize(table[name] if name in table else pd.Series(np.nan, table.index))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from analysis.errors import ColumnError, FileError
 from analysis.genome import UNPLACED, Build
@@ -181,8 +182,8 @@ def _read_rows(source: Source, tally: Tally) -> Iterator[pd.DataFrame]:
             return pd.Series(block.numbers(columns[role]) if role in columns else np.full(len(block), np.nan))
 
         def text(role: str) -> pd.Series:
-            given = block.text(columns[role]).to_pandas() if role in columns else None
-            return pd.Series(given, index=range(len(block)), dtype="str")
+            cells = block.text(columns[role]) if role in columns else pa.nulls(len(block), pa.large_string())
+            return pd.Series(pd.array(cells, dtype="str"))
 
         inferred, pos = text("inferred_other_allele"), numbers("pos")
         rows = pd.DataFrame(
@@ -198,8 +199,8 @@ def _read_rows(source: Source, tally: Tally) -> Iterator[pd.DataFrame]:
                 "score": text("score"),
             }
         )
-        by_dosage = pd.concat([numbers(f"dosage_{copies}") for copies in range(3)], axis=1)
-        per_copy = (by_dosage.max(axis=1) - by_dosage.min(axis=1)) / 2
+        by_dosage = np.array([numbers(f"dosage_{copies}") for copies in range(3)])
+        per_copy = pd.Series(np.fmax.reduce(by_dosage) - np.fmin.reduce(by_dosage)) / 2
         faults = {
             f"{model} model": text(model).str.lower().isin(["true", "t", "1", "yes"])
             for model in _MODELS
@@ -230,7 +231,7 @@ def _repeats(table: pd.DataFrame) -> pd.Series:
     """Why a repeated row is left out: repeats that agree count once; where they differ, none is believed."""
     key = ["id", "chrom", "pos", "effect_allele", "other_allele"]
     reasons = pd.Series("", index=table.index, dtype="str")
-    usable = table[table["reason"] == ""]
+    usable = table[(table["reason"] == "") & table["id"].duplicated(keep=False)]
     repeats = usable[usable.duplicated(key, keep=False)]
     again = repeats.duplicated([*key, "weight"])
     distinct = repeats[~again]

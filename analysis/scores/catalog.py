@@ -98,11 +98,6 @@ def score_values(study: Study, score: Score) -> pd.Series:
     return pd.Series(np.array(scorer.sums([score.weights]).values[:, 0]), scorer.keys(), name=score.label)
 
 
-def likely_trait(score: Score, traits: list[str]) -> str:
-    """The trait that the score is known to be for, else the first."""
-    return known_trait(score, traits) or traits[0]
-
-
 def known_trait(score: Score, traits: list[str]) -> str | None:
     """The trait that `study.toml` gives the score, else one that it is named after."""
     named = [name for name in traits if len(name) > 2 and normalise(name) in normalise(score.label)]

@@ -116,10 +116,8 @@ def segments_of(
         result = segment_accuracy(
             cohort, split.parts.set_axis(keys), split.shares.set_axis(keys), whole, training, own
         )
-        note = (
-            f"Ancestry-specific weights are those of the scores trained in {', '.join(sorted(specific))}, "
-            "on their own scale."
-        )
+        used = ", ".join(f"{item.label} for {name}" for name, item in sorted(specific.items()))
+        note = f"Ancestry-specific weights: {used}. They must be for one trait, in the same units."
         return replace(result, notes=result.notes + (note,) * bool(specific))
 
     inputs = tracts.key(), scorer.key(weights), [(name, scorer.key(item)) for name, item in specific.items()]

@@ -89,14 +89,14 @@ def series_figure(
                 plain(name), looks[str(name)], hover + ": " + interval_texts(own, metric, number_format)
             ),
         )
-    for row in range(1, len(groups), 2):
+    for stripe in range(1, len(groups), 2):
         figure.add_shape(
             type="rect",
             xref="paper",
             x0=0,
             x1=1,
-            y0=row - 0.5,
-            y1=row + 0.5,
+            y0=stripe - 0.5,
+            y1=stripe + 0.5,
             fillcolor=translucent(GREY, 0.07),
             line_width=0,
             layer="below",

@@ -7,7 +7,8 @@ from scipy.special import stdtrit
 from analysis.scores.evaluation.estimates import Z_95, wald
 
 NOT_GIVEN = "not provided"
-_SETTING = ["score", "trait", "cohort", "method", "detail"]
+_PAIRED = ["score", "trait", "cohort", "method"]
+_SETTING = [*_PAIRED, "detail"]
 
 
 def null_value(metric: str) -> float:
@@ -41,6 +42,7 @@ def as_groups(rows: pd.DataFrame) -> pd.DataFrame:
 def published_ratios(rows: pd.DataFrame, reference: str, power: float) -> pd.DataFrame:
     """Each R² over that of `reference` for the same score, trait, cohort and method, to a `power`.
 
+    Where the reference has several such estimates, the details (covariates, threshold) must agree too.
     The power is 1 for the R² scale and 0.5 for r. Intervals treat the published ones as independent and
     normal on the scale of r, by the delta method for the log of the ratio.
     """
@@ -48,9 +50,11 @@ def published_ratios(rows: pd.DataFrame, reference: str, power: float) -> pd.Dat
     spread = (np.sqrt(rows["high"].clip(0)) - np.sqrt(rows["low"].clip(0))) / (2 * Z_95)
     rows = rows.assign(log_se=2 * spread / np.sqrt(rows["estimate"]))
     base = rows[rows["ancestry"] == reference].drop_duplicates(_SETTING, keep=False)
+    base = base.assign(alone=~base.duplicated(_PAIRED, keep=False))
     pairs = rows[rows["ancestry"] != reference].merge(
-        base[[*_SETTING, "estimate", "log_se"]], on=_SETTING, suffixes=("", "_base")
+        base[[*_SETTING, "estimate", "log_se", "alone"]], on=_PAIRED, suffixes=("", "_base")
     )
+    pairs = pairs[pairs["alone"] | (pairs["detail"] == pairs["detail_base"])]
     log_ratio = power * np.log(pairs["estimate"] / pairs["estimate_base"])
     margin = power * Z_95 * np.hypot(pairs["log_se"], pairs["log_se_base"])
     return pairs.assign(

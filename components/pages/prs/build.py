@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Kind
 from analysis.writing import tsv_bytes
 from components.figures.groups import series_figure
@@ -44,11 +45,23 @@ def _request(view: PrsView) -> "GridRequest":
     return GridRequest(asked.genotypes, asked.sumstats, recipe, view.grouping, asked.ld_group)
 
 
+def _overlap_alert(request: "GridRequest") -> list[str]:
+    from analysis.scores.study_genomes import gwas_size
+
+    size = gwas_size(request.sumstats)
+    if not size or size > len(request.genotypes.read(Genotypes).samples):
+        return []
+    return [
+        f"This GWAS has {people(round(size))}, no more than the genotypes. If they are the same people, "
+        "every accuracy here is far too high."
+    ]
+
+
 def grid(visit: Visit, view: PrsView) -> Exhibit:
     request = _request(view)
     from analysis.scores.building.grid import ALL_VARIANTS, EVERY
     from analysis.scores.study_building import Scorer, missing_note, scores_table
-    from analysis.scores.study_genomes import grid_of, gwas_size, judged_grid
+    from analysis.scores.study_genomes import grid_of, judged_grid
 
     built, genotypes = grid_of(visit.study, request), Scorer(visit.study, request.genotypes).genotypes
     files = [
@@ -72,12 +85,6 @@ def grid(visit: Visit, view: PrsView) -> Exhibit:
         return Exhibit(f"{start} No group can be judged.", table=built.choices, files=files, notes=notes)
     table = best_first(judged.table.dropna(subset=metric), judged.all_variants)
     ahead = table[metric] > table["group"].map(judged.all_variants.table.set_index("group")[metric])
-    size, alerts = gwas_size(request.sumstats), []
-    if size and size <= len(genotypes.samples):
-        alerts.append(
-            f"This GWAS has {people(round(size))}, no more than the genotypes. If they are the same people, "
-            "every accuracy here is far too high."
-        )
     if table["group"].nunique() > MAX_PANELS:
         notes.append(f"The first {MAX_PANELS} groups are drawn; the download has all.")
     return Exhibit(
@@ -85,7 +92,7 @@ def grid(visit: Visit, view: PrsView) -> Exhibit:
         grid_figure(table, metric, METRICS[metric].short, ALL_VARIANTS, EVERY),
         numbers=lambda: table,
         files=files,
-        alerts=alerts,
+        alerts=_overlap_alert(request),
         notes=notes,
     )
 
@@ -113,6 +120,7 @@ def tuned(visit: Visit, view: PrsView) -> Exhibit:
         f"{(gain > 0).sum()} of {counted(len(gain), 'group')}.",
         series_figure(table, metric, f"{METRICS[metric].name}, with 95% interval", looks, null=0),
         numbers=lambda: table.dropna(axis=1, how="all"),
+        alerts=_overlap_alert(request),
         notes=[
             "Best in each whole group: "
             + "; ".join(f"{group}, {name}" for group, name in judged.chosen[:MAX_PANELS].items())

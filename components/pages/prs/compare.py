@@ -8,7 +8,6 @@ from analysis.scores.catalog import Score, known_trait, study_scores
 from analysis.scores.relative import mean_relative_accuracy
 from analysis.scores.study_evaluation import COMBINED, comparison_of, cross_validated
 from analysis.scores.study_scores import accuracy_of
-from analysis.study import variables
 from components.figures.groups import estimates_figure, series_figure
 from components.figures.palette import Look, Palette, look
 from components.figures.scores import heat_figure
@@ -17,7 +16,7 @@ from components.pages.common import counted, listed, looks_for
 from components.pages.prs import published
 from components.pages.prs.measures import METRICS, SCALES, best_first, group_looks, with_bounds
 from components.pages.prs.reference import reference_of
-from components.pages.prs.view import PrsView
+from components.pages.prs.view import PrsView, traits_of
 from components.spec.exhibit import Exhibit
 from components.spec.page import Card, NothingToShow, Tab, Visit
 
@@ -132,10 +131,14 @@ def combined(visit: Visit, view: PrsView) -> Exhibit:
 def over_traits(visit: Visit, view: PrsView) -> Exhibit:
     if view.published:
         return published.over_traits(visit, view.published)
-    reference, traits = reference_of(visit, view), variables.trait_names(visit.people)
+    reference, traits = reference_of(visit, view), traits_of(visit)
     chosen = {view.question.trait: view.score}
     for score in study_scores(visit.study).values():
-        if (trait := known_trait(score, traits)) and score.trained_in == view.score.trained_in:
+        if (
+            (trait := known_trait(score, traits))
+            and score.trained_in == view.score.trained_in
+            and score.label not in [each.label for each in chosen.values()]
+        ):
             chosen.setdefault(trait, score)
     pairs = []
     for seed, (trait, score) in enumerate(chosen.items()):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Kind
 from analysis.scores.catalog import study_genotypes
 from analysis.scores.evaluation.segments import ROUGH, SPECIFIC, WHOLE
@@ -74,6 +75,8 @@ def segments(visit: Visit, view: PrsView) -> Exhibit:
             "Splitting a score needs local ancestry, phased genotypes, and its weights in a file named "
             "like the score."
         )
+    if not study_genotypes(visit.study)[0].read(Genotypes).phased:
+        raise NothingToShow("Splitting a score needs phased genotypes: a VCF, BCF or pgen file.")
     from analysis.scores.study_genomes import segments_of
 
     training = view.reference or score.trained_in

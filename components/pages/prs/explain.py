@@ -190,8 +190,8 @@ def parity(visit: Visit, view: PrsView) -> Exhibit:
     most = table.iloc[table["needed"].argmax()]
     title = "Training people of the group's own, with 95% interval"
     return Exhibit(
-        f"{most['group']} would need about {float(f'{most.needed:.2g}'):,.0f} training people of its own to "
-        f"match {reference}.",
+        f"If the score had {plan.training:,.0f} to train in, {most['group']} would need about "
+        f"{float(f'{most.needed:.2g}'):,.0f} training people of its own to match {reference}.",
         estimates_figure(
             table, "needed", title, group_looks(visit, table["group"]), null=0, number_format=",.0f"
         ),

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.scores.evaluation.published import (
+    NOT_GIVEN,
     as_groups,
     is_r2,
     mean_over_traits,
@@ -73,7 +74,10 @@ def _ratio_exhibit(visit: Visit, view: PublishedView, table: pd.DataFrame, start
             table[:_MOST_ROWS], "estimate", title, _looks(visit, table), null=1, number_format=".2f"
         ),
         numbers=lambda: table,
-        notes=_cut_note(len(table), "ratios"),
+        notes=[
+            "Ratios are within one cohort. Covariates and prevalences may differ: see the table.",
+            *_cut_note(len(table), "ratios"),
+        ],
     )
 
 
@@ -111,9 +115,9 @@ def heat_map(view: PublishedView) -> Exhibit:
         estimate_high=drawn["high"],
     )
     best = largest.iloc[largest["estimate"].argmax()]
+    where = f" in {best['ancestry']}" * (best["ancestry"] != NOT_GIVEN)
     return Exhibit(
-        f"The highest published {view.metric} is {best['estimate']:.3g}, for {best['score']} in "
-        f"{best['ancestry']}.",
+        f"The highest {view.metric} here is {best['estimate']:.3g}, for {best['score']}{where}.",
         heat_figure(table, "estimate", plain(view.metric), null_value(view.metric), ".3f"),
         numbers=lambda: largest,
         notes=["Each cell is the largest sample for that score and ancestry."] * (len(largest) < len(rows))

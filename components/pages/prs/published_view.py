@@ -27,9 +27,13 @@ def published_view(item: Input, form: Form) -> PublishedView:
     table = item.read(AccuracyTable)
 
     def narrowed(rows: pd.DataFrame, column: str, name: str, label: str) -> pd.DataFrame:
-        """What was measured in most ancestries comes first."""
+        """What was measured in most ancestries within one cohort comes first."""
         options = (
-            rows.groupby(column, sort=False)["ancestry"].nunique().sort_values(ascending=False, kind="stable")
+            rows.groupby([column, "cohort"], sort=False)["ancestry"]
+            .nunique()
+            .groupby(column, sort=False)
+            .max()
+            .sort_values(ascending=False, kind="stable")
         )
         return rows[rows[column] == form.source(name, label, list(options.index))]
 

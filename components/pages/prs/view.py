@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from analysis.readers.pcs import Components
 from analysis.readers.source import Kind
 from analysis.scores.accuracy import LIABILITY
-from analysis.scores.catalog import Score, likely_trait, rivals, size_of, study_genotypes, study_scores
+from analysis.scores.catalog import Score, known_trait, rivals, size_of, study_genotypes, study_scores
+from analysis.scores.columns import of_the_study, phenotypes
 from analysis.scores.study_scores import Question, first_pcs
 from analysis.study import variables
 from analysis.study.inputs import Input
@@ -80,8 +81,7 @@ def view(visit: Visit, form: Form) -> PrsView:
     if not scores and form.tab != "explain":
         return PrsView(None, None, None)
     score = scores[form.choice("score", "Score", list(scores))] if scores else None
-    traits = variables.trait_names(visit.people)
-    trait = form.choice("trait", "Trait", traits, likely_trait(score, traits)) if traits and score else None
+    trait = _trait(visit, form, "trait", known_trait(score, traits_of(visit))) if score else None
     grouping = _grouping(visit, form, trait) if score else None
     shown = PrsView(score, None, grouping)
     if form.tab != "accuracy":
@@ -92,7 +92,7 @@ def view(visit: Visit, form: Form) -> PrsView:
     if score and (groups := _groups(visit, grouping)) and (trait or form.tab == "explain"):
         label = "Relative to" if form.tab in ("accuracy", "compare") else "Training group"
         reference = form.optional(
-            "reference", label, groups, score.trained_in, none="The most accurate group"
+            "reference", label, groups, _named(score.trained_in, groups), none="The most accurate group"
         )
         shown = replace(shown, reference=reference)
         if form.tab in ("accuracy", "compare"):
@@ -107,10 +107,29 @@ def pcs_available(visit: Visit) -> int:
     return min(20, item.read(Components).frame.shape[1]) if item else 0
 
 
+def traits_of(visit: Visit) -> list[str]:
+    return variables.trait_names(of_the_study(visit.people))
+
+
+def _trait(visit: Visit, form: Form, name: str, known: str | None) -> str | None:
+    traits = traits_of(visit)
+    if default := known if known in traits else next(iter(phenotypes(traits)), None):
+        return form.choice(name, "Trait", traits, default)
+    return form.optional(name, "Trait", traits, None) if traits else None
+
+
+def _named(group: str | None, groups: list[str]) -> str | None:
+    """EUR in study.toml may be EUR-like among inferred labels."""
+    return next(
+        (own for own in groups if group and group.lower() == own.lower().removesuffix("-like")), group
+    )
+
+
 def _grouping(visit: Visit, form: Form, trait: str | None) -> str | None:
-    names = [name for name in variables.grouping_names(visit.people) if name != trait]
+    people = of_the_study(visit.people)
+    names = [name for name in variables.grouping_names(people) if name != trait]
     return form.optional(
-        "group", "Group by", names, variables.default_grouping(visit.people), none="Everyone together"
+        "group", "Group by", names, variables.default_grouping(people), none="Everyone together"
     )
 
 
@@ -146,7 +165,7 @@ def _tab_controls(
     settings: dict[str, float] = {}
     most, option, compared = pcs_available(visit), "", []
     if shown.chosen:
-        compared = rivals(shown.chosen, scores, variables.trait_names(visit.people))[:_MOST_COMPARED]
+        compared = rivals(shown.chosen, scores, traits_of(visit))[:_MOST_COMPARED]
     if form.tab == "distributions":
         if most:
             option = form.choice(
@@ -223,15 +242,14 @@ def _build_view(visit: Visit, form: Form) -> PrsView:
     if not results:
         return PrsView(None, None, None, building=Building(source, None))
     outside = next((label for label, item in results.items() if item.entry.group), None)
-    sumstats, traits = (
-        results[form.choice("gwas", "Summary statistics", list(results), outside)],
-        variables.trait_names(visit.people),
-    )
-    trait = form.choice("outcome", "Trait", traits, sumstats.entry.trait) if traits else None
+    sumstats = results[form.choice("gwas", "Summary statistics", list(results), outside)]
+    trait = _trait(visit, form, "outcome", sumstats.entry.trait)
     grouping = _grouping(visit, form, trait)
     groups = _groups(visit, grouping)
     ld_group = (
-        form.optional("ld", "LD from", groups, sumstats.entry.group, none="Everyone") if groups else None
+        form.optional("ld", "LD from", groups, _named(sumstats.entry.group, groups), none="Everyone")
+        if groups
+        else None
     )
     form.folded = True
     clump_r2 = form.number("clump_r2", "Clumping r²", (0.01, 1, 0.01), 0.1)

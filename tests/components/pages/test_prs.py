@@ -77,3 +77,19 @@ def test_a_published_table_opens_in_the_same_cards(tmp_path):
     assert shown["accuracy"].sentence == "The published incremental R² is 0.2 in EUR and 0.05 in AFR."
     assert shown["relative"].sentence.startswith("AFR has 25% of")
     assert "AFR has 30%" in shown["over-traits"].sentence and "heat-map" in shown
+
+
+def test_a_panels_labels_and_mere_covariates_are_no_default_group_or_trait(tmp_path):
+    rows = [("reference" if i % 2 else "cohort", f"p{i}", i % 7, i % 11) for i in range(200)]
+    people = pd.DataFrame(rows, columns=["sampleset", "IID", "PC1", "PC2"])
+    people.assign(RF_P_EUR=people.index / 200, MostSimilarPop="EUR", SuperPop=[None, "EUR"] * 100).to_csv(
+        tmp_path / "a_popsimilarity.txt", sep="\t", index=False
+    )
+    people[["sampleset", "IID"]].assign(PGS="PGS1", SUM=people.index % 13).to_csv(
+        tmp_path / "a_pgs.txt", sep="\t", index=False
+    )
+    shown = exhibits(Visit(open_study(tmp_path)), axes="2")
+    assert shown["accuracy"].title == "Distribution of a_pgs" and shown["accuracy"].numbers()[
+        "n"
+    ].tolist() == [100]
+    assert shown["adjusted"].notes == ["Fitted in 100 people of the reference panel."]
