@@ -106,7 +106,7 @@ def _regions(source: Source, tally: Tally) -> pd.DataFrame:
         block.tally.drop("not on a human chromosome", (~placed).sum())
         block.tally.drop("region of no length", (placed & empty).sum())
         frame = pd.DataFrame({"chrom": codes, "start": starts.astype(int) + 1, "end": ends.astype(int)})
-        return frame.loc[placed & ~empty]
+        return frame.iloc[np.flatnonzero(placed & ~empty)]
 
     return pd.concat(map_blocks(source.layout, convert, tally, numbers=[start, end], text=[chrom]))
 

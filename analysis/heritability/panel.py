@@ -1,0 +1,247 @@
+"""A reference panel: the people and variants of a genotype file from which LD is measured."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.errors import InputError
+from analysis.genome import LAST_AUTOSOME
+from analysis.heritability.bands import (
+    Band,
+    Rows,
+    correlation_bands,
+    tagged,
+    thinned,
+    unbiased_squares,
+    unit_rows,
+    window_ends,
+)
+from analysis.heritability.references import FEWEST_PEOPLE
+from analysis.heritability.window import ADMIXED_CM, USUAL_CM, Window, centimorgans
+from analysis.readers.genetic_maps import GeneticMap
+from analysis.readers.genotypes import Genotypes
+from analysis.structure.packed_kernels import decode
+from analysis.structure.standardised import (
+    MISSING,
+    alt_frequency,
+    genotype_counts,
+    read_packed,
+    standard_values,
+)
+
+MOST_PEOPLE = 5_000
+MOST_IN_WINDOW = 100_000
+USUAL_PCS = 10
+THIN_R2, THIN_BP = 0.98, 100_000
+_FEWEST_COPIES, _LEAST_CALLED = 5, 0.5
+_PROBES, _FAR_BP, _STRUCTURED_R2 = 600, 5e6, 1e-4
+_MOST_FOR_PCS = 100_000
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Arrays other than `people` and `basis` have an entry per variant, in genome order.
+
+    Attributes
+    ----------
+    rows, people
+        Which variants and people of the genotypes.
+    place
+        In the window's unit.
+    basis
+        The PCs that genotypes are adjusted for, as orthonormal columns.
+    """
+
+    rows: Ints
+    people: Bools
+    chrom: Ints
+    pos: Ints
+    place: Floats
+    frequency: Floats
+    called: Floats
+    window: Window
+    basis: Floats | None
+    notes: tuple[str, ...]
+
+    @property
+    def size(self) -> int:
+        return int(self.people.sum())
+
+    @property
+    def pcs(self) -> int:
+        return 0 if self.basis is None else self.basis.shape[1]
+
+    @property
+    def heterozygosity(self) -> Floats:
+        return 2 * self.frequency * (1 - self.frequency)
+
+    @property
+    def maf(self) -> Floats:
+        return np.minimum(self.frequency, 1 - self.frequency)
+
+    @property
+    def ends(self) -> Ints:
+        return window_ends(self.chrom, self.place, self.window.width)
+
+    @property
+    def description(self) -> str:
+        adjusted = f", adjusted for {self.pcs} PCs" * bool(self.pcs)
+        return f"{self.size:,} people, {len(self.rows):,} variants, windows of {self.window}{adjusted}"
+
+    def at(self, variants: Ints) -> "Panel":
+        names = ("rows", "chrom", "pos", "place", "frequency", "called")
+        return replace(self, **{name: getattr(self, name)[variants] for name in names})
+
+    def reader(self, genotypes: Genotypes) -> Rows:
+        """Rows whose dot products are correlations, with missing calls at the mean."""
+        values, everyone = standard_values(self.frequency), self.people.all()
+
+        def read(span: slice) -> Floats:
+            rows = decode(read_packed(genotypes, self.rows[span]), values[span], len(self.people))
+            return unit_rows(rows if everyone else rows.compress(self.people, axis=1), self.basis)
+
+        return read
+
+    def bands(self, genotypes: Genotypes) -> Iterator[Band]:
+        return correlation_bands(self.reader(genotypes), self.ends, "Measuring LD")
+
+
+def open_panel(
+    genotypes: Genotypes,
+    people: Bools | None = None,
+    *,
+    window: Window | None = None,
+    genetic_map: GeneticMap | None = None,
+    pcs: int | None = None,
+) -> Panel:
+    """Autosomal variants with five or more copies of each allele, called in at least half of `people`.
+
+    Parameters
+    ----------
+    window
+        By default 1 cM, or 20 cM with PCs; without centimorgans, 1,000 kb for each.
+    pcs
+        PCs to project out of the genotypes, as a GWAS of admixed people does. By default ten if distant
+        variants are correlated, and otherwise none.
+
+    References
+    ----------
+    Luo et al. (2021), Human Molecular Genetics 30:1521.
+    """
+    people, notes = _limited(np.ones(len(genotypes.samples), bool) if people is None else people)
+    chrom, pos = (genotypes.variants[name].to_numpy() for name in ("chrom", "pos"))
+    order = np.lexsort((pos, chrom))
+    rows = order[(chrom[order] >= 1) & (chrom[order] <= LAST_AUTOSOME) & (pos[order] > 0)]
+    if not len(rows):
+        raise InputError("The panel has no variant with a position on an autosome.")
+    counts = genotype_counts(genotypes, rows, people)
+    frequency, called = alt_frequency(counts), 1 - counts[:, MISSING] / people.sum()
+    common = np.minimum(frequency, 1 - frequency) * 2 * called * people.sum() > _FEWEST_COPIES - 0.5
+    kept = common & (called >= _LEAST_CALLED)
+    left_out = {
+        "not on an autosome": len(chrom) - len(rows),
+        f"under {_FEWEST_COPIES} copies of an allele": (~common).sum(),
+        "mostly missing": (common & ~kept).sum(),
+    }
+    if reasons := "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items() if count):
+        notes.append(f"Panel variants left out ({reasons}).")
+    if not kept.any():
+        raise InputError(f"No variant of the panel can be used ({reasons}).")
+    rows = rows[kept]
+    sites = (rows, people, chrom[rows], pos[rows], pos[rows] / 1000, frequency[kept], called[kept])
+    panel = Panel(*sites, Window(1000, "kb"), None, ())
+    if pcs is None and is_structured(genotypes, panel):
+        pcs = min(USUAL_PCS, panel.size // 20)
+        notes.append(
+            f"Distant variants are correlated in this panel, as with admixture or mixed groups, so LD is "
+            f"adjusted for {pcs} PCs. That suits a GWAS that was adjusted for PCs too."
+        )
+    cm = None if window and window.unit == "kb" else centimorgans(genotypes.variants.iloc[rows], genetic_map)
+    if window is None:
+        width = ADMIXED_CM if pcs else USUAL_CM
+        window = Window(1000 * width, "kb") if cm is None else Window(width, "cM")
+    if cm is None and window.unit == "cM":
+        raise InputError("The panel has no centimorgans. Add a genetic map, or give the window in kb.")
+    panel = replace(panel, place=panel.place if cm is None else cm, window=window, notes=tuple(notes))
+    if (widest := int((panel.ends - np.arange(len(rows))).max())) > MOST_IN_WINDOW:
+        raise InputError(
+            f"A window of {window} holds up to {widest:,} variants, and the limit is {MOST_IN_WINDOW:,}. "
+            "Narrow the window, or leave out rare variants."
+        )
+    return replace(panel, basis=_components(genotypes, panel, pcs)) if pcs else panel
+
+
+def _limited(people: Bools) -> tuple[Bools, list[str]]:
+    places = np.flatnonzero(people)
+    if len(places) < FEWEST_PEOPLE:
+        raise InputError(f"LD needs a panel of {FEWEST_PEOPLE} people or more, but has {len(places)}.")
+    if len(places) <= MOST_PEOPLE:
+        return people, []
+    fewer = np.isin(np.arange(len(people)), _spread(places, MOST_PEOPLE))
+    return fewer, [f"LD is measured in {MOST_PEOPLE:,} of the {len(places):,} people, evenly spread."]
+
+
+def _spread(values: Ints, most: int) -> Ints:
+    return values.take(np.linspace(0, len(values) - 1, min(most, len(values))).astype(int))
+
+
+def is_structured(genotypes: Genotypes, panel: Panel) -> bool:
+    """Whether r² between variants over 5 Mb apart exceeds chance by 0.0001, and by four standard errors."""
+    probes = panel.at(_spread(np.flatnonzero(panel.maf > 0.05), _PROBES))
+    place = probes.chrom * 1e9 + probes.pos
+    far = place[:, None] - place > _FAR_BP
+    if far.sum() < _PROBES:
+        return False
+    rows = probes.reader(genotypes)(slice(None))
+    excess = (rows @ rows.T)[far] ** 2 - 1 / (panel.size - 1)
+    return bool(excess.mean() > max(_STRUCTURED_R2, 4 * excess.std() / np.sqrt(len(excess))))
+
+
+def _components(genotypes: Genotypes, panel: Panel, pcs: int) -> Floats:
+    """Of pruned variants, so that no PC is a region's own LD."""
+    from analysis.structure.pca import principal_components
+    from analysis.structure.pruning import prune_by_r2
+
+    if pcs > panel.size // 5:
+        raise InputError(f"{pcs} PCs are too many for {panel.size:,} people. Use at most {panel.size // 5}.")
+    common = _spread(panel.rows[panel.maf > 0.05], _MOST_FOR_PCS)
+    pruned = prune_by_r2(genotypes, common, panel.people, window=200, step=20)
+    vectors = principal_components(genotypes, pcs, rows=pruned, people=panel.people).vectors[panel.people]
+    return np.linalg.qr(vectors - vectors.mean(axis=0))[0].astype(np.float32)
+
+
+def ld_scores(genotypes: Genotypes, panel: Panel, weights: Rows, wanted: Bools | None = None) -> Floats:
+    """For each `wanted` variant, the sum over its window of r² times each column of `weights`.
+
+    r² is corrected for the panel's size and PCs. Missing calls, if they are at random, shrink it by the
+    two variants' call rates, and that is undone.
+
+    References
+    ----------
+    Bulik-Sullivan et al. (2015), Nature Genetics 47:291.
+    """
+    squares = unbiased_squares(panel.bands(genotypes), panel.size - 2 - panel.pcs)
+    wanted = np.ones(len(panel.rows), bool) if wanted is None else wanted
+    return tagged(squares, panel.ends, weights, 1 / panel.called, wanted)
+
+
+def cross_scores(
+    sides: tuple[tuple[Genotypes, Panel], ...], signs: Floats, weights: Rows, wanted: Bools
+) -> Floats:
+    """As `ld_scores`, with the product of two groups' r in place of r².
+
+    The panels hold the same variants in the same order, and different people, so that the product is
+    unbiased. `signs` is -1 where they count different alleles.
+    """
+    ends = sides[0][1].ends
+    first, second = (correlation_bands(p.reader(g), ends, "Comparing LD") for g, p in sides)
+    products = ((start, own * other) for (start, own), (_, other) in zip(first, second, strict=True))
+    return tagged(products, ends, weights, signs / np.sqrt(sides[0][1].called * sides[1][1].called), wanted)
+
+
+def thin_variants(genotypes: Genotypes, panel: Panel) -> Bools:
+    """LDAK-thin's variants: no two within 100 kb have r² above 0.98 (Speed et al. 2020)."""
+    ends = window_ends(panel.chrom, panel.pos.astype(float), THIN_BP)
+    return thinned(correlation_bands(panel.reader(genotypes), ends, "Thinning variants"), ends, THIN_R2)

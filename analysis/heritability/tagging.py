@@ -1,0 +1,106 @@
+"""What a heritability model expects of each tested variant, in the form that every fit takes.
+
+A model gives panel variant k the expected heritability Σ τ_c q_kc, over its terms c. A test of variant j
+in N people then has E[χ²] = 1 + N Σ τ_c Σ_k r²_jk q_kc.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.arrays import Bools, Floats
+
+_COLLINEAR = 1e-7
+_ROWS_AT_A_TIME = 20_000
+
+
+@dataclass(frozen=True)
+class Categories:
+    """Annotations, among `variants` panel variants.
+
+    Attributes
+    ----------
+    overlap
+        Entry (a, c) is the sum over variants of annotation a times term c's q.
+    means, deviations
+        Of each annotation over the variants.
+    """
+
+    names: tuple[str, ...]
+    overlap: Floats
+    means: Floats
+    deviations: Floats
+    binary: Bools
+    variants: float
+
+
+@dataclass(frozen=True)
+class Tagging:
+    """
+    Attributes
+    ----------
+    scores
+        Shaped (tested variants, terms), in genome order: Σ_k r²_jk q_kc. The base term's q averages 1.
+    overcount
+        Each tested variant's sum of r² with the tested variants: how often its evidence is repeated.
+    totals
+        Σ_k q_kc, over the variants whose heritability is reported.
+    """
+
+    terms: tuple[str, ...]
+    scores: Floats
+    overcount: Floats
+    totals: Floats
+    categories: Categories | None = None
+    notes: tuple[str, ...] = ()
+
+    def at(self, rows: Bools) -> "Tagging":
+        return self if rows.all() else replace(self, scores=self.scores[rows], overcount=self.overcount[rows])
+
+    def identifiable(self) -> "Tagging":
+        """Without the terms that are empty, or that earlier terms add up to."""
+        if len(self.terms) == 1:
+            return self
+        starts = range(0, len(self.scores), _ROWS_AT_A_TIME)
+        parts = (self.scores[start : start + _ROWS_AT_A_TIME].astype(float) for start in starts)
+        gram = np.sum([part.T @ part for part in parts], axis=0)
+        lengths, kept = np.diag(gram).copy(), np.zeros(len(gram), bool)
+        for term in range(len(gram)):
+            if gram[term, term] > _COLLINEAR * lengths[term]:
+                kept[term] = True
+                gram -= np.outer(gram[term], gram[term]) / gram[term, term]
+        if kept.all():
+            return self
+        names = np.array(self.terms)
+        note = f"No coefficient for {', '.join(names[~kept])}: empty, or a combination of other annotations."
+        categories = self.categories and replace(self.categories, overlap=self.categories.overlap[:, kept])
+        scores, totals = self.scores[:, kept], self.totals[kept]
+        return Tagging(
+            tuple(names[kept].tolist()), scores, self.overcount, totals, categories, (*self.notes, note)
+        )
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """Each tested variant's z-score and sample size, in the rows of a `Tagging`."""
+
+    z: Floats
+    n: Floats
+
+    def at(self, rows: Bools) -> "Statistics":
+        return self if rows.all() else Statistics(self.z[rows], self.n[rows])
+
+
+def categories_of(names: tuple[str, ...], values: Floats, shares: Floats) -> Categories:
+    """For a model whose terms are each column of `values` (variants, annotations) times `shares`."""
+    overlap, (sums, squares) = np.zeros((len(names), len(names))), np.zeros((2, len(names)))
+    binary = np.ones(len(names), bool)
+    for start in range(0, len(values), _ROWS_AT_A_TIME):
+        span = slice(start, start + _ROWS_AT_A_TIME)
+        part = values[span].astype(float)
+        overlap += part.T @ (part * shares[span, None])
+        sums, squares = sums + part.sum(axis=0), squares + (part**2).sum(axis=0)
+        binary &= ((part == 0) | (part == 1)).all(axis=0)
+    means = sums / len(values)
+    deviations = np.sqrt(np.maximum(squares / len(values) - means**2, 0))
+    return Categories(names, overlap, means, deviations, binary, len(values))
