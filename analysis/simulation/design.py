@@ -1,6 +1,6 @@
 """Everything that is chosen, rather than drawn, in a simulated study. The defaults give the demo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from analysis.genome import LAST_AUTOSOME, Build
@@ -64,6 +64,28 @@ class Cohort:
 
 
 @dataclass(frozen=True)
+class Polygenic:
+    """Two traits to which every variant contributes, and the cohorts that report them.
+
+    `relative_variance` is that of effects in the enriched class. `between_ancestries` and
+    `between_traits` are correlations of effects. Another `draw` gives other effects on the same genomes.
+    """
+
+    heritabilities: dict[str, float] = field(default_factory=lambda: {"polygenic": 0.3, "correlated": 0.2})
+    alpha: float = -0.25
+    relative_variance: float = 5.0
+    between_ancestries: float = 0.8
+    between_traits: float = 0.5
+    draw: int = 5
+    cohorts: tuple[Cohort, ...] = (
+        Cohort("eur_polygenic", "EUR", "polygenic", 30_000, "regenie"),
+        Cohort("afr_polygenic", "AFR", "polygenic", 25_000, "regenie"),
+        Cohort("eas1_polygenic", "EAS1", "polygenic", 25_000, "regenie"),
+        Cohort("eur_correlated", "EUR", "correlated", 25_000, "regenie"),
+    )
+
+
+@dataclass(frozen=True)
 class Locus:
     """A sequenced window holding one causal variant of the binary trait, which has about `proxies`."""
 
@@ -105,6 +127,7 @@ class Design:
         Locus("high_ld", 17, 140_000, 0.12, proxies=35),
     )
     locus_variants: int = 200
+    polygenic: Polygenic = field(default_factory=Polygenic)
 
     chromosomes: tuple[int, ...] = tuple(range(1, LAST_AUTOSOME + 1))
     # Genotypes cover this share of each chromosome, and `long_stretch` base pairs of the first.

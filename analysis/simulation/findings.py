@@ -9,6 +9,7 @@ from analysis.runtime.progress import report_progress
 from analysis.simulation.design import Cohort, Design, Locus
 from analysis.simulation.gwas import Associations, draw_cohort_gwas, draw_info, linear_gwas
 from analysis.simulation.loci import choose_causal
+from analysis.simulation.polygenic import simulate_polygenic
 from analysis.simulation.principal_components import Components, principal_components
 from analysis.simulation.sample import Sample
 from analysis.simulation.scores import train_score
@@ -31,6 +32,7 @@ class Findings:
     with_pcs: Associations
     cohorts: dict[Cohort, Associations]
     weights: dict[Cohort, Floats]
+    polygenic: dict[Cohort, Associations]
 
 
 def simulate_findings(sample: Sample, design: Design, seed: int) -> Findings:
@@ -66,4 +68,7 @@ def simulate_findings(sample: Sample, design: Design, seed: int) -> Findings:
         )
         if cohort.score:
             weights[cohort] = train_score(cohorts[cohort], variants["typed"].to_numpy(), pool, block_rows)
-    return Findings(causals, effects, phenotypes, components, without_pcs, with_pcs, cohorts, weights)
+    polygenic = simulate_polygenic(sample, design, seed)
+    return Findings(
+        causals, effects, phenotypes, components, without_pcs, with_pcs, cohorts, weights, polygenic
+    )

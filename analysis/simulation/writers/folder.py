@@ -12,6 +12,7 @@ from analysis.simulation.sample import Sample
 from analysis.simulation.streams import stream
 from analysis.simulation.writers.files import write_text
 from analysis.simulation.writers.genomes import write_annotations, write_map, write_tracts, write_vcf
+from analysis.simulation.writers.ld_scores import write_founder_scores, write_pool_scores
 from analysis.simulation.writers.loci import write_locus
 from analysis.simulation.writers.people import write_components, write_phenotypes, write_samples
 from analysis.simulation.writers.scores import write_score
@@ -66,6 +67,13 @@ def _write_results(
                 path = write_locus(out / "loci", locus, cohort, results, sample)
                 name = locus.name.capitalize().replace("_ld", " LD")
                 yield path, {"label": f"{name}, {cohort.ancestry}", **_facts(cohort)}
+    for cohort, results in findings.polygenic.items():
+        path = write_sumstats(out / "gwas" / cohort.name, cohort.layout, sample.variants, results)
+        yield path, {"label": f"{cohort.ancestry} {cohort.trait}", **_facts(cohort)}
+    for ancestry in design.pooled_ancestries:
+        yield write_pool_scores(out / "ld_scores", sample, ancestry), {"label": ancestry, "group": ancestry}
+    path = write_founder_scores(out / "ld_scores", sample, findings.components.vectors)
+    yield path, {"label": "All groups, given PCs", "cohort": "study"}
 
 
 def _facts(cohort: Cohort) -> Facts:

@@ -1,0 +1,104 @@
+"""A consortium of a dozen cohorts that study one disease, some with a fault planted in their results."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from analysis.arrays import Bools
+from analysis.simulation.design import Cohort, Design, Layout, Trait
+from analysis.simulation.gwas import Associations, draw_cohort_gwas, draw_info
+from analysis.simulation.haplotypes import minor_frequency
+from analysis.simulation.sample import Sample
+from analysis.simulation.streams import stream
+from analysis.simulation.traits import draw_effects
+
+Fault = Literal["swapped alleles", "trait scale", "ancestry", "duplicate", "inflation", "p against beta/SE"]
+FREEZES = EARLIER, LATER = "freeze 1", "freeze 2"
+DISEASE = Trait("disease", 0.07, 14, environment=(0, 0, 0, 0), prevalence=0.1)
+_VARIANTS, _DROPPED_SHARE = 6_000, 0.03
+_POOR_SHARE, _POOR_NOISE = 0.4, 2.2
+
+
+@dataclass(frozen=True)
+class Member:
+    """One file. `source` is the ancestry that a mislabelled one is really of, or the cohort that it copies."""
+
+    cohort: str
+    group: str
+    cases: int
+    controls: int
+    layout: Layout
+    fault: Fault | None = None
+    source: str = ""
+    freeze: str = EARLIER
+
+
+MEMBERS = (
+    Member("Alder", "EUR", 9_200, 21_000, "regenie"),
+    Member("Alder", "AFR", 3_100, 7_400, "regenie"),
+    Member("Alder", "EAS1", 2_600, 6_100, "regenie"),
+    Member("Birch", "EUR", 4_300, 5_200, "daner"),
+    Member("Birch", "AFR", 2_200, 2_900, "daner"),
+    Member("Cedar", "EUR", 5_100, 8_800, "ssf", "swapped alleles"),
+    Member("Elm", "EAS1", 6_400, 11_500, "regenie"),
+    Member("Fir", "EUR", 3_600, 14_200, "regenie", "trait scale"),
+    Member("Hazel", "AFR", 2_400, 3_300, "daner", "ancestry", "EUR", LATER),
+    Member("Juniper", "EUR", 2_900, 4_100, "regenie", "inflation"),
+    Member("Larch", "EAS1", 3_300, 4_700, "daner"),
+    Member("Maple", "EAS1", 3_300, 4_700, "ssf", "duplicate", "Larch", LATER),
+    Member("Oak", "AFR", 3_800, 6_200, "ssf", "p against beta/SE"),
+    Member("Rowan", "AFR", 2_700, 4_400, "daner", "swapped alleles"),
+    Member("Rowan", "AFR", 4_500, 7_300, "daner", freeze=LATER),
+    Member("Willow", "EUR", 1_900, 2_600, "daner"),
+    Member("Willow", "EAS1", 2_100, 2_500, "daner", freeze=LATER),
+)
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """`p_from` are the results that the p-values are taken from, where they are not the file's own."""
+
+    results: Associations
+    p_from: Associations | None = None
+
+
+def simulate_consortium(
+    sample: Sample, design: Design, seed: int
+) -> tuple[dict[Member, Submitted], np.ndarray]:
+    """Each member's results, and the disease's true effects. None if the design lacks one of the ancestries."""
+    variants, haplotypes = sample.variants, sample.haplotypes
+    effects = draw_effects(DISEASE, variants, haplotypes, {}, stream(seed, "consortium", "effects"))
+    shared = (stream(seed, "consortium", "variants").random(len(variants)) < _VARIANTS / len(variants)) | (
+        effects != 0
+    )
+
+    def draw(member: Member) -> Associations:
+        rng = stream(seed, "consortium", member.cohort, member.group, member.freeze)
+        pool = haplotypes.pools[member.source if member.fault == "ancestry" else member.group]
+        size, info = member.cases + member.controls, draw_info(variants, pool.mean(axis=1), rng)
+        is_poor: Bools = (rng.random(len(info)) < _POOR_SHARE) & (member.fault == "inflation")
+        info = np.where(is_poor, rng.uniform(0.4, 0.79, len(info)), info)
+        cohort = Cohort(member.cohort, member.group, DISEASE.name, size, member.layout, member.cases)
+        results = draw_cohort_gwas(cohort, DISEASE, effects, pool, haplotypes.block_rows, info, rng)
+        # Cases and controls that were imputed apart differ where imputation is poor.
+        beta = results.beta + is_poor * _POOR_NOISE * results.se * rng.standard_normal(len(info))
+        is_sent = shared & (rng.random(len(info)) > _DROPPED_SHARE) & (minor_frequency(results.frequency) > 0)
+        return replace(results, beta=np.where(is_sent, beta, np.nan))
+
+    def submit(member: Member) -> Submitted:
+        if member.fault == "duplicate":
+            return Submitted(draw(next(other for other in MEMBERS if other.cohort == member.source)))
+        results = draw(member)
+        if member.fault == "swapped alleles":
+            return Submitted(replace(results, beta=-results.beta, frequency=1 - results.frequency))
+        if member.fault == "trait scale":
+            share = results.cases / results.size
+            factor = share * (1 - share)
+            return Submitted(replace(results, beta=results.beta * factor, se=results.se * factor))
+        if member.fault == "p against beta/SE":
+            noise = stream(seed, "consortium", "other model").standard_normal(len(variants))
+            return Submitted(results, replace(results, beta=0.9 * results.beta + 0.436 * results.se * noise))
+        return Submitted(results)
+
+    return {member: submit(member) for member in MEMBERS}, effects
