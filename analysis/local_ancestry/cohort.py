@@ -39,6 +39,17 @@ class GenomeAxis:
     def place(self, chrom: Ints, pos: Ints) -> Floats:
         return np.asarray(self.offset[np.searchsorted(self.chrom, chrom)] + pos / 1e6)
 
+    def clipped(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The parts of tracts that lie on the axis. Those that are cut lose their centimorgans."""
+        frame = frame[frame["chrom"].isin(self.chrom)]
+        index = np.searchsorted(self.chrom, frame["chrom"])
+        start, end = np.maximum(frame["start"], self.first[index]), np.minimum(frame["end"], self.last[index])
+        known = {
+            "start_cm": frame["start_cm"].where(start == frame["start"]),
+            "end_cm": frame["end_cm"].where(end == frame["end"]),
+        }
+        return frame.assign(start=start, end=end, **known)[start <= end]
+
     @property
     def limits(self) -> tuple[float, float]:
         return float(self.offset[0] + self.first[0] / 1e6), float(self.offset[-1] + self.last[-1] / 1e6)

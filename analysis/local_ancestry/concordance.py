@@ -59,7 +59,7 @@ def against_components(own: pd.DataFrame, components: pd.DataFrame) -> Concordan
     )
     basis = np.linalg.qr(np.column_stack([np.ones(len(own)), components.iloc[:, :count]]))[0]
     residuals = own - basis @ (basis.T @ own.to_numpy())
-    predicted = own - residuals.div(1 - np.sum(basis**2, axis=1), axis=0)
+    predicted = (own - residuals.div(1 - np.sum(basis**2, axis=1), axis=0)).clip(0, 1)
     return Concordance(
         own, predicted, dict.fromkeys(own.columns, f"PC1 to PC{count}" if count > 1 else "PC1")
     )

@@ -1,7 +1,8 @@
 """The model's parameters: the weight of evidence from the panel, and the rest from the cohort."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,9 +14,12 @@ _WEIGHTS = (0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.75)
 """No higher, because a cohort is seldom as like the panel as the panel's own members are."""
 _TRIAL_HAPLOTYPES, _TRIAL_GENERATIONS = 256, 10
 _GENERATIONS, _SWITCHES_PER_CM = (1.0, 300.0), (0.001, 5.0)
-_LOG_LIKELIHOOD_FOR_SWITCHES = 6.0
+_COHORT_CM = (1.0, 10_000.0)
+_LOG_LIKELIHOOD_TO_KEEP = 6.0
 _HIDDEN_SWITCHES_CM = 6.0
-_SMALLEST_SHARE = 1e-3
+_SMALLEST_SHARE, _WIDEST_CM = 1e-3, 1.0
+# Weak priors, which matter only when there are a few people and little genome.
+_EVEN_CM, _LOG_GENERATIONS_SD = 10.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -27,22 +31,39 @@ class Model:
         Redraws of ancestry per Morgan.
     switches_per_cm
         Phase switches that last long enough to show; exactly 0 unless the data demand some.
+    cohort_cm
+        A person's proportions are those of their other chromosomes, pooled with this length at the cohort's.
+        None if people do not differ enough for that to help.
     """
 
     proportions: Floats
     generations: float
     switches_per_cm: float
+    cohort_cm: float | None = None
 
-    def moves(self, gaps: Floats) -> tuple[Floats, Floats, Floats]:
-        """The arguments of the pair model for windows `gaps` cM apart."""
+    def moves(self, gaps: Floats, elsewhere: Floats) -> tuple[Floats, Floats, Floats]:
+        """The pair model's arguments. `elsewhere` is each ancestry's cM on other chromosomes: (K, people)."""
+        pooled = self.proportions[:, None] + elsewhere / (self.cohort_cm or np.inf)
+        shares = np.maximum(pooled / pooled.sum(axis=0), _SMALLEST_SHARE)
         redraw = -np.expm1(-self.generations / 100 * gaps)
         swap = -np.expm1(-2 * self.switches_per_cm * np.minimum(gaps, 1e3)) / 2
-        return self.proportions.astype(np.float32), redraw.astype(np.float32), swap.astype(np.float32)
+        return (
+            np.ascontiguousarray(shares / shares.sum(axis=0), np.float32),
+            redraw.astype(np.float32),
+            swap.astype(np.float32),
+        )
 
-    def posteriors(self, evidence: Floats, gaps: Floats) -> Floats:
+    def posteriors(self, evidence: Floats, gaps: Floats, elsewhere: Floats | None = None) -> Floats:
         """Switches close together cancel in the fit, but still move single windows: allow for more."""
         rate = self.switches_per_cm * (1 + _HIDDEN_SWITCHES_CM * self.switches_per_cm)
-        return pair_posteriors(evidence, *replace(self, switches_per_cm=rate).moves(gaps))
+        elsewhere = np.zeros(evidence.shape[2:]) if elsewhere is None else elsewhere
+        return pair_posteriors(evidence, *replace(self, switches_per_cm=rate).moves(gaps, elsewhere))
+
+    def centimorgans(self, evidence: Floats, gaps: Floats) -> Floats:
+        """The expected length of each ancestry on each person's two haplotypes: (K, people)."""
+        widths = np.minimum(gaps, _WIDEST_CM).astype(np.float32)
+        pairs = np.einsum("t,tabi->abi", widths, self.posteriors(evidence, gaps)).astype(float)
+        return np.asarray(pairs.sum(axis=0) + pairs.sum(axis=1))
 
 
 def weighted(log_evidence: Floats, weight: float) -> Floats:
@@ -71,7 +92,7 @@ def calibrate(
     counts = np.bincount(ancestry)
     trial = Model(np.full(len(counts), 1 / len(counts)), _TRIAL_GENERATIONS, 0)
     shape = (len(gaps), 2 * max(4, min(_TRIAL_HAPLOTYPES // 2, 20_000_000 // (len(gaps) * len(counts) ** 2))))
-    redrawn = rng.random(shape) < trial.moves(gaps)[1][:, None]
+    redrawn = rng.random(shape) < -np.expm1(-trial.generations / 100 * gaps[:, None])
     latest = np.maximum.accumulate(redrawn * np.arange(len(gaps))[:, None])
     truth = np.take_along_axis(rng.integers(len(counts), size=shape), latest, 0)
     donor = (counts.cumsum() - counts)[truth] + np.take_along_axis(rng.random(shape), latest, 0) * counts[
@@ -88,39 +109,49 @@ def calibrate(
     return best[1:]
 
 
-def fit(evidence: Floats, gaps: Floats) -> Model:
-    """Maximum likelihood, one parameter at a time. Switches must pass a likelihood-ratio test."""
-    _, _, k, people = evidence.shape
+def fit(chromosomes: Sequence[tuple[Floats, Floats]]) -> Model:
+    """Maximum likelihood, a parameter at a time, from each chromosome's evidence and gaps.
+
+    Phase switches, and people's own proportions, are kept only if they pass a likelihood-ratio test.
+    """
+    _, _, k, people = chromosomes[0][0].shape
     scratch = np.empty((1, k, k, people), np.float32)
+    lengths = np.zeros((len(chromosomes), k, people))
 
-    def log_likelihood(model: Model) -> float:
-        return sweep(evidence, *model.moves(gaps), scratch)
+    def each() -> Iterator[tuple[Floats, Floats, Floats]]:
+        others = lengths.sum(axis=0) - lengths
+        return ((evidence, gaps, rest) for (evidence, gaps), rest in zip(chromosomes, others, strict=True))
 
-    def dated(model: Model) -> Model:
-        return _best(lambda value: replace(model, generations=value), log_likelihood, _GENERATIONS)
+    def score(model: Model) -> float:
+        prior = -((np.log(model.generations / _TRIAL_GENERATIONS) / _LOG_GENERATIONS_SD) ** 2) / 2
+        return float(prior + sum(sweep(e, *model.moves(gaps, rest), scratch) for e, gaps, rest in each()))
 
     def shared(model: Model) -> Model:
-        sums = np.zeros(k)
-        for part in np.array_split(evidence, -(-people * k // 256), axis=3):
-            pairs = pair_posteriors(np.ascontiguousarray(part), *model.moves(gaps)).sum(
-                axis=(0, 3), dtype=float
-            )
-            sums += pairs.sum(axis=0) + pairs.sum(axis=1)
-        shares = np.maximum(sums / sums.sum(), _SMALLEST_SHARE)
-        return replace(model, proportions=shares / shares.sum())
+        # Under the cohort's proportions alone, so that no chromosome informs its own prior.
+        lengths[:] = [model.centimorgans(evidence, gaps) for evidence, gaps in chromosomes]
+        totals = lengths.sum(axis=(0, 2)) + _EVEN_CM
+        return replace(model, proportions=totals / totals.sum())
+
+    def dated(model: Model) -> Model:
+        return _best(lambda value: replace(model, generations=value), score, _GENERATIONS)
 
     def switching(model: Model) -> Model:
-        return _best(lambda value: replace(model, switches_per_cm=value), log_likelihood, _SWITCHES_PER_CM)
+        return _best(lambda value: replace(model, switches_per_cm=value), score, _SWITCHES_PER_CM)
+
+    def personal(model: Model) -> Model:
+        if len(chromosomes) == 1:
+            return model
+        return _best(lambda value: replace(model, cohort_cm=value), score, _COHORT_CM)
 
     model = Model(np.full(k, 1 / k), _TRIAL_GENERATIONS, 0.02)
-    steps = (shared, switching, dated, shared, switching, dated, shared)
+    steps = (shared, personal, switching, dated) * 2
     for index, step in enumerate(steps):
         report_progress("Estimating generations, proportions and phase switches", index / len(steps))
         model = step(model)
-    without = dated(replace(model, switches_per_cm=0.0))
-    return (
-        model if log_likelihood(model) - log_likelihood(without) > _LOG_LIKELIHOOD_FOR_SWITCHES else without
-    )
+    for simplify in (partial(replace, switches_per_cm=0.0), partial(replace, cohort_cm=None)):
+        simpler = dated(simplify(model))
+        model = model if score(model) - score(simpler) > _LOG_LIKELIHOOD_TO_KEEP else simpler
+    return model
 
 
 def _best(

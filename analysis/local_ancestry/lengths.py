@@ -11,7 +11,7 @@ from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME
 from analysis.readers.tracts import Tracts
 
-BRIDGED_CM, OWN_PROPORTIONS_CM = 2.0, 2_000
+BRIDGED_CM = 2.0
 _FEWEST_CHANGES, _FEWEST_EXPECTED, _TEST_BINS, _DRAWN_BINS = 10, 10, 8, 24
 
 
@@ -26,8 +26,6 @@ class PulseFit:
         Tracts over the minimum length that end in another ancestry.
     histogram
         By `ancestry` and bin (`from_cm`, `to_cm`): the `observed` and `expected` numbers of tracts.
-    own_proportions
-        Each person's proportions were used, rather than the cohort's.
     """
 
     generations: float
@@ -39,7 +37,6 @@ class PulseFit:
     degrees: int
     neglog10p: float
     histogram: pd.DataFrame
-    own_proportions: bool
 
 
 def fit_pulse(tracts: Tracts, shortest_cm: float = 0.0) -> PulseFit:
@@ -51,15 +48,14 @@ def fit_pulse(tracts: Tracts, shortest_cm: float = 0.0) -> PulseFit:
     takes people as independent. The test compares the changes seen and expected by ancestry and length.
     The model is poor for the first few generations, and relatives make the test too ready to reject.
     """
-    person, ancestry, length, changed, stretch = _bridged(tracts.frame)
+    person, chrom, ancestry, length, changed, stretch = _bridged(tracts.frame)
     people, k = len(tracts.samples), len(tracts.ancestries)
-    totals = np.bincount(person * k + ancestry, length, people * k).reshape(people, k)
-    called = totals.sum(axis=1)
-    own_proportions = bool(called.any() and called[called > 0].mean() >= OWN_PROPORTIONS_CM)
-    shares = totals if own_proportions else np.broadcast_to(totals.sum(axis=0), totals.shape)
-    shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-12)
-
-    others = (1 - shares[person, ancestry]) / 100
+    cell = (person * LAST_AUTOSOME + chrom - 1) * k + ancestry
+    totals = (
+        np.bincount(cell, length, people * LAST_AUTOSOME * k).reshape(people, LAST_AUTOSOME, k).astype(float)
+    )
+    called, shares = totals.sum(axis=(1, 2)), _expected_shares(totals)
+    others = (1 - shares.ravel()[cell]) / 100
     long = length >= shortest_cm
     events = np.bincount(person, changed & long, people)[called > 0]
     exposure = np.bincount(person, others * np.maximum(length - shortest_cm, 0), people)[called > 0]
@@ -77,10 +73,9 @@ def fit_pulse(tracts: Tracts, shortest_cm: float = 0.0) -> PulseFit:
     spread = np.exp(margin / events.sum())
 
     chi_square, degrees = _test(ancestry[long], length[long] - shortest_cm, changed[long], g * others[long])
-    owner = person[np.flatnonzero(np.diff(stretch, prepend=-1))]
-    histogram = _histogram(
-        tracts, ancestry, length, np.bincount(stretch, length).astype(float), shares[owner], g
-    )
+    opens = np.flatnonzero(np.diff(stretch, prepend=-1))
+    spans = np.add.reduceat(length, opens)
+    histogram = _histogram(tracts, ancestry, length, spans, shares[person[opens], chrom[opens] - 1], g)
     return PulseFit(
         g,
         g / spread,
@@ -91,14 +86,26 @@ def fit_pulse(tracts: Tracts, shortest_cm: float = 0.0) -> PulseFit:
         degrees,
         _neglog10p(chi_square, degrees),
         histogram,
-        own_proportions,
     )
 
 
-def _bridged(frame: pd.DataFrame) -> tuple[Ints, Ints, Floats, np.ndarray, Ints]:
-    """Each tract's person, ancestry, length, whether it ends in a change, and its unbroken called stretch.
+def _expected_shares(totals: Floats) -> Floats:
+    """For each person's chromosome, the proportions that their other chromosomes predict.
 
-    Short gaps, such as centromeres, are closed: the tract before runs on to the next one's start.
+    The prediction is a regression towards the cohort's proportions, which serve alone for one chromosome.
+    """
+    cohort = totals.sum(axis=(0, 1)) / max(totals.sum(), 1e-12)
+    elsewhere = totals.sum(axis=1, keepdims=True) - totals
+    rest, here = elsewhere.sum(axis=2, keepdims=True), totals.sum(axis=2, keepdims=True)
+    departure = np.where(rest > 1, elsewhere / np.maximum(rest, 1) - cohort, 0)
+    slope = np.sum(departure * (totals - here * cohort)) / max(np.sum(here * departure**2), 1e-12)
+    return np.asarray(cohort + np.clip(slope, 0, 1) * departure)
+
+
+def _bridged(frame: pd.DataFrame) -> tuple[Ints, Ints, Ints, Floats, np.ndarray, Ints]:
+    """Each tract's person, chromosome, ancestry and length, whether it ends in a change, and its stretch.
+
+    A stretch is called throughout. Short gaps, such as centromeres, go to the tract before them.
     """
     frame = frame[frame["chrom"].to_numpy() <= LAST_AUTOSOME]
     if not len(frame):
@@ -114,6 +121,7 @@ def _bridged(frame: pd.DataFrame) -> tuple[Ints, Ints, Floats, np.ndarray, Ints]
     stretch = np.cumsum(~np.roll(continues, 1)) - 1
     return (
         person[first],
+        frame["chrom"].to_numpy(np.int64)[first],
         ancestry[first],
         np.maximum(end[last] - start[first], 0),
         continues[last],

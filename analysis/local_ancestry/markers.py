@@ -34,6 +34,10 @@ def panel_members(reference: Genotypes, labels: pd.Series, tally: Tally) -> dict
     labels = labels.dropna().astype(str)
     if labels.index.has_duplicates:
         raise InputError(f"{labels.index[labels.index.duplicated()][0]} has two labels. Keep one of them.")
+    if not reference.samples["sample"].is_unique:
+        raise InputError(
+            "People in the reference share an ID, so labels cannot tell them apart. Rename them."
+        )
     own = labels.reindex(reference.samples["sample"]).reset_index(drop=True)
     if absent := (~labels.index.isin(reference.samples["sample"])).sum():
         tally.note(f"Labelled people who are not in the reference genotypes: {absent:,}.")

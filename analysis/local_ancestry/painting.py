@@ -1,6 +1,6 @@
 """Local ancestry from phased genotypes, a labelled panel and a genetic map."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -8,22 +8,23 @@ from functools import lru_cache, partial
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.genome import X, chromosome_name
-from analysis.local_ancestry.copying import log_evidence
-from analysis.local_ancestry.decoding import Calls, as_phased, repaired, switch_rows, tract_rows
-from analysis.local_ancestry.fitting import Model, calibrate, fit, weighted
+from analysis.local_ancestry.batches import Batch
+from analysis.local_ancestry.decoding import switch_rows, tract_rows
+from analysis.local_ancestry.fitting import Model, calibrate, fit
 from analysis.local_ancestry.markers import Markers, panel_members, shared_markers
-from analysis.local_ancestry.switches import exchanged, switch_table
-from analysis.local_ancestry.windows import Haplotypes, Panel, Windows, load_chromosome
+from analysis.local_ancestry.switches import switch_table
+from analysis.local_ancestry.windows import load_chromosome
 from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Account, Tally
 from analysis.readers.tracts import Tracts
 from analysis.runtime.progress import report_progress
 
-FITTING_PEOPLE, FITTING_CM, HELD_OUT_HAPLOTYPES = 256, 400, 100
+FITTING_PEOPLE, FITTING_CM, HELD_OUT_HAPLOTYPES = 512, 600, 100
+"""The model is fitted to `FITTING_PEOPLE` / K people, on chromosomes that together span `FITTING_CM`."""
 _LOW_ACCURACY = 0.9
 
 
@@ -64,46 +65,6 @@ class Painting:
         }
 
 
-@dataclass(frozen=True)
-class _Batch:
-    """Some people on one chromosome. `identity` is each one's row in the reference, or -1."""
-
-    windows: Windows
-    panels: Sequence[Panel]
-    haplotypes: Haplotypes
-    identity: Ints
-
-    def evidence(self, weight: float) -> Floats:
-        return weighted(
-            log_evidence(self.windows, self.haplotypes, self.identity.repeat(2), self.panels), weight
-        )
-
-    def called(self, model: Model, weight: float) -> tuple[Calls, Calls]:
-        """As phased, and repaired. Someone with one copy of the chromosome has no phase to repair."""
-        evidence, gaps = self.evidence(weight), self.windows.gaps
-        unswitched = replace(model, switches_per_cm=0.0)
-        pairs = model.posteriors(evidence, gaps)
-        single = ~self.haplotypes.present.reshape(-1, 2).all(axis=1)
-        if model.switches_per_cm and single.any():
-            pairs[..., single] = unswitched.posteriors(np.ascontiguousarray(evidence[..., single]), gaps)
-        calls = as_phased(pairs)
-        if not model.switches_per_cm:
-            return calls, calls
-        mended, kept = repaired(pairs, gaps), single.repeat(2)
-        mended.ancestry[:, kept], mended.confidence[:, kept] = (
-            calls.ancestry[:, kept],
-            calls.confidence[:, kept],
-        )
-        mended.crossed[:, single] = False
-        return calls, mended
-
-    def rephased(self, crossed: Bools) -> "_Batch":
-        own, by_block = self.haplotypes, crossed[self.windows.of_block]
-        return replace(
-            self, haplotypes=Haplotypes(exchanged(own.alleles, by_block), exchanged(own.known, by_block))
-        )
-
-
 def paint(
     query: Genotypes,
     reference: Genotypes,
@@ -118,8 +79,8 @@ def paint(
 ) -> Painting:
     """Call each haplotype's ancestry, and repair the phase between ancestries.
 
-    Assumes one pulse of admixture with the same proportions for everyone, and a panel that resembles each
-    source. An ancestry that the panel lacks is called as the most similar one that it has.
+    Assumes one pulse of admixture, and a panel that resembles each source. An ancestry that the panel
+    lacks is called as the most similar one that it has.
 
     Parameters
     ----------
@@ -144,40 +105,35 @@ def paint(
     people = _people(names, samples, labels.dropna().index if query.files == reference.files else [], tally)
     in_panel = np.concatenate(list(members.values()))
     identity = np.append(in_panel, -1)[pd.Index(reference.samples["sample"])[in_panel].get_indexer(names)]
-    size = max(4, min(64, 1024 // len(members) ** 2))
 
     @lru_cache(1)
-    def load(index: int) -> tuple[Windows, Haplotypes, list[Panel]]:
-        return load_chromosome(query, reference, list(members.values()), chromosomes[index], genetic_map)
-
-    def batch(loaded: tuple[Windows, Haplotypes, list[Panel]], rows: Ints) -> _Batch:
-        windows, haplotypes, panels = loaded
-        own = _Batch(windows, panels, haplotypes.of_people(rows), identity[rows])
+    def load(index: int) -> Batch:
+        windows, haplotypes, panels = load_chromosome(
+            query, reference, list(members.values()), chromosomes[index], genetic_map
+        )
+        batch = Batch(windows, panels, haplotypes, identity).of_people(people)
         if not added_switches_per_cm:
-            return own
-        draws = [np.random.default_rng([seed, windows.chrom, row]).random(len(windows.cm)) for row in rows]
-        chance = -np.expm1(-2 * added_switches_per_cm * np.diff(windows.cm, prepend=windows.cm[0])) / 2
-        paired = own.haplotypes.present.reshape(-1, 2).all(axis=1)
-        return own.rephased(np.logical_xor.accumulate(np.array(draws) < chance, axis=1).T & paired)
+            return batch
+        return batch.scrambled(added_switches_per_cm, np.random.default_rng([seed, index]))
 
     # Chosen by name, so that the order of the file's columns does not matter.
-    rng = np.random.default_rng(seed)
-    some = rng.permutation(people[names[people].argsort()])[: max(size, FITTING_PEOPLE * 2 // len(members))]
-    trial = [batch(load(index), some) for index in _fitting_chromosomes(chromosomes, genetic_map)]
-    gaps = np.concatenate([own.windows.gaps for own in trial])
-    weight, accuracy = calibrate(*_held_out(trial), gaps, rng)
-    models = [fit(np.concatenate([own.evidence(weight) for own in trial]), gaps)]
-    if second_pass and models[0].switches_per_cm:
-        again = (own.rephased(own.called(models[0], weight)[1].crossed) for own in trial)
-        models.append(fit(np.concatenate([own.evidence(weight) for own in again]), gaps))
-
+    rng, fitting = np.random.default_rng(seed), _fitting_chromosomes(chromosomes, genetic_map)
+    some = rng.permutation(names[people].argsort())[: FITTING_PEOPLE // len(members)]
+    weight, accuracy, models = _fitted([load(index).of_people(some) for index in fitting], second_pass, rng)
+    size = max(4, min(64, 1024 // len(members) ** 2))
+    groups = np.array_split(np.arange(len(people)), -(-len(people) // size))
+    lengths = np.zeros((len(chromosomes), len(members), len(people)))
     parts = []
     with ThreadPoolExecutor(threads) as pool:
+        for done, index in enumerate(fitting if models[0].cohort_cm else ()):
+            report_progress("Estimating each person's proportions", done / len(fitting))
+            lengths[index] = np.hstack(
+                list(pool.map(partial(_lengths, load(index), models[0], weight), groups))
+            )
         for index, markers in enumerate(chromosomes):
             step = f"Painting chromosome {chromosome_name(markers.chrom)}"
             report_progress(step, index / len(chromosomes))
-            work = partial(_painted, partial(batch, load(index)), people, models, weight)
-            groups = np.array_split(np.arange(len(people)), -(-len(people) // size))
+            work = partial(_painted, load(index), models, weight, lengths.sum(axis=0) - lengths[index])
             for done, part in enumerate(pool.map(work, groups)):
                 parts.append(part)
                 report_progress(step, (index + done / len(groups)) / len(chromosomes))
@@ -225,29 +181,35 @@ def _fitting_chromosomes(chromosomes: Sequence[Markers], genetic_map: GeneticMap
     return order[: np.searchsorted(np.cumsum(spans), FITTING_CM) + 1]
 
 
-def _held_out(trial: Sequence[_Batch]) -> tuple[Floats, Ints]:
-    """The evidence for some of the panel's haplotypes, each without its own person, and their ancestries."""
+def _fitted(
+    trial: Sequence[Batch], second_pass: bool, rng: np.random.Generator
+) -> tuple[float, float, list[Model]]:
+    """The weight of evidence, the panel's accuracy, and a model for each pass."""
+    report_progress("Testing the panel", 0)
     counts = np.min([[len(panel.person) for panel in own.panels] for own in trial], axis=0)
     counts = np.minimum(counts, min(HELD_OUT_HAPLOTYPES, 4 * HELD_OUT_HAPLOTYPES // len(counts)))
-    evidence = []
-    for index, own in enumerate(trial):
-        report_progress("Testing the panel", index / len(trial))
-        picks = [(p, np.arange(n) * len(p.person) // n) for p, n in zip(own.panels, counts, strict=True)]
-        alleles = np.ascontiguousarray(np.hstack([panel.alleles[:, chosen] for panel, chosen in picks]))
-        identity = np.concatenate([panel.person[chosen] for panel, chosen in picks])
-        evidence.append(
-            log_evidence(own.windows, Haplotypes(alleles, np.full_like(alleles, 255)), identity, own.panels)
-        )
-    return np.concatenate(evidence), np.repeat(np.arange(len(counts)), counts)
+    held_out = np.concatenate([own.held_out(counts) for own in trial])
+    gaps = np.concatenate([own.windows.gaps for own in trial])
+    weight, accuracy = calibrate(held_out, np.repeat(np.arange(len(counts)), counts), gaps, rng)
+    models = [fit([(own.evidence(weight), own.windows.gaps) for own in trial])]
+    if second_pass and models[0].switches_per_cm:
+        unknown = np.zeros((len(counts), len(trial[0].identity)))
+        again = (own.rephased(own.called(models[0], weight, unknown)[1].crossed) for own in trial)
+        models.append(fit([(own.evidence(weight), own.windows.gaps) for own in again]))
+    return weight, accuracy, models
+
+
+def _lengths(everyone: Batch, model: Model, weight: float, group: Ints) -> Floats:
+    return model.centimorgans(everyone.of_people(group).evidence(weight), everyone.windows.gaps)
 
 
 def _painted(
-    batch_of: Callable[[Ints], _Batch], people: Ints, models: Sequence[Model], weight: float, group: Ints
+    everyone: Batch, models: Sequence[Model], weight: float, elsewhere: Floats, group: Ints
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    batch = batch_of(people[group])
-    calls, mended = batch.called(models[0], weight)
+    batch = everyone.of_people(group)
+    calls, mended = batch.called(models[0], weight, elsewhere[:, group])
     for model in models[1:]:
-        again = batch.rephased(mended.crossed).called(model, weight)[1]
+        again = batch.rephased(mended.crossed).called(model, weight, elsewhere[:, group])[1]
         mended = replace(again, crossed=again.crossed ^ mended.crossed)
     present = batch.haplotypes.present
     rows = tract_rows(calls, batch.windows, group, present)

@@ -2,7 +2,8 @@
 
 On the way into window t the two haplotypes trade places with chance `swap[t]`, as at a phase switch, and
 each redraws its ancestry from `shares` with chance `redraw[t]`, which is 1 where a chromosome starts. Both
-moves factorise, so a step costs K² for K ancestries, not K⁴. Evidence is shaped (windows, 2, K, people).
+moves factorise, so a step costs K² for K ancestries, not K⁴. Evidence is shaped (windows, 2, K, people),
+and `shares` (K, people).
 """
 
 import numpy as np
@@ -24,7 +25,8 @@ def sweep(evidence: Floats, shares: Floats, redraw: Floats, swap: Floats, priors
     total, product = np.ones(people, np.float32), np.ones(people)
     log_likelihood = 0.0
     for t in range(windows):
-        stay, crossed, kept = np.float32(1) - redraw[t], swap[t], min(t, len(priors) - 1)
+        fresh, crossed, kept = redraw[t], swap[t], min(t, len(priors) - 1)
+        stay = np.float32(1) - fresh
         firsts[:], seconds[:] = 0, 0
         for a in range(k):
             for b in range(k):
@@ -36,8 +38,8 @@ def sweep(evidence: Floats, shares: Floats, redraw: Floats, swap: Floats, priors
         total[:] = 0
         for a in range(k):
             for b in range(k):
-                to_a, to_b = redraw[t] * shares[a], redraw[t] * shares[b]
                 for i in range(people):
+                    to_a, to_b = fresh * shares[a, i], fresh * shares[b, i]
                     one_stays = stay * moved[a, b, i] + to_b * firsts[a, i] + to_a * seconds[b, i]
                     prior = stay * one_stays + to_a * to_b
                     value = prior * evidence[t, 0, a, i] * evidence[t, 1, b, i]
@@ -59,7 +61,7 @@ def pair_posteriors(evidence: Floats, shares: Floats, redraw: Floats, swap: Floa
     sweep(evidence, shares, redraw, swap, before)
     backwards = (np.roll(values[::-1], 1) for values in (redraw, swap))
     sweep(evidence[::-1].copy(), shares, *backwards, after)
-    relative = evidence / shares[:, None]
+    relative = evidence / shares
     before *= after[::-1]
     before *= relative[:, 0, :, None]
     before *= relative[:, 1, None]

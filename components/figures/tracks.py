@@ -151,7 +151,8 @@ def cohort_figure(
         xaxis2={
             "domain": [0.915, 1],
             "range": [0, 1],
-            "tickvals": [0, 1],
+            "tickvals": [0.5],
+            "tickformat": ".0%",
             "title_text": "Share",
             "showgrid": False,
             "fixedrange": True,

@@ -5,8 +5,9 @@ from typing import Any
 from components.pages.common import listed, people
 from components.pages.karyogram import checks, cohort, lengths, paint, person, region
 from components.pages.karyogram.controls import KaryogramView, view
-from components.spec.exhibit import Stat
-from components.spec.page import Page, Visit
+from components.spec.exhibit import Exhibit, Stat
+from components.spec.form import Query
+from components.spec.page import Card, Page, Visit
 
 
 def headline(_visit: Visit, view: KaryogramView) -> Stat:
@@ -14,7 +15,14 @@ def headline(_visit: Visit, view: KaryogramView) -> Stat:
     return Stat("", people(len(tracts.samples)), f"painted with {listed(tracts.ancestries)}")
 
 
-PAGE: Page[Any] = Page(
+class _PageWithViewPerTab(Page[Any]):
+    def exhibit(self, card: Card[Any], visit: Visit, query: Query) -> Exhibit:
+        """A card gets its own tab's view, even in the moment after another tab is opened."""
+        tab = next(tab for tab in self.tabs if card in tab.cards)
+        return super().exhibit(card, visit, {**query, "tab": [tab.name]})
+
+
+PAGE = _PageWithViewPerTab(
     "/karyogram",
     "Karyogram",
     "karyogram",

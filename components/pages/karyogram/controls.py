@@ -24,7 +24,7 @@ from analysis.readers.tracts import Tracts
 from analysis.runtime.cache import cached
 from analysis.study.people import readable
 from components.pages.common import people
-from components.pages.karyogram.paint import PAINTED, PaintView, paint_view
+from components.pages.karyogram.paint_controls import PAINTED, PaintView, paint_view
 from components.spec.exhibit import Link
 from components.spec.form import Form
 from components.spec.page import NothingToShow, Visit

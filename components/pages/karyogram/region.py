@@ -32,7 +32,7 @@ def region(visit: Visit, view: KaryogramView) -> Exhibit:
     own = {name: _shown(view, tracts) for name, tracts in found.items() if view.person in tracts.samples}
     notes = [f"There are no {name.lower()} tracts for this person." for name in found.keys() - own.keys()]
     axis = GenomeAxis.of(own[CALLED].frame)
-    frames = {name: tracts.frame[tracts.frame["chrom"].isin(axis.chrom)] for name, tracts in own.items()}
+    frames = {name: axis.clipped(tracts.frame) for name, tracts in own.items()}
     switches = switches_between(own[CALLED], own.get(REPAIRED, own[CALLED]))
     looks = looks_for(visit, {name for tracts in own.values() for name in tracts.ancestries})
     figure = tracks_figure(frames, switches, axis, looks, view.confident_from)

@@ -1,0 +1,75 @@
+"""Some people on one chromosome: the unit in which painting is done."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from analysis.arrays import Bools, Floats, Ints
+from analysis.local_ancestry.copying import log_evidence
+from analysis.local_ancestry.decoding import Calls, as_phased, repaired
+from analysis.local_ancestry.fitting import Model, weighted
+from analysis.local_ancestry.switches import exchanged
+from analysis.local_ancestry.windows import Haplotypes, Panel, Windows
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`identity` is each person's row among the reference's people, or -1."""
+
+    windows: Windows
+    panels: Sequence[Panel]
+    haplotypes: Haplotypes
+    identity: Ints
+
+    @property
+    def paired(self) -> Bools:
+        """Who has two copies of the chromosome, and so a phase."""
+        return np.asarray(self.haplotypes.present.reshape(-1, 2).all(axis=1))
+
+    def of_people(self, people: Ints) -> "Batch":
+        return replace(self, haplotypes=self.haplotypes.of_people(people), identity=self.identity[people])
+
+    def evidence(self, weight: float) -> Floats:
+        return weighted(
+            log_evidence(self.windows, self.haplotypes, self.identity.repeat(2), self.panels), weight
+        )
+
+    def held_out(self, counts: Ints) -> Floats:
+        """The log evidence for this many of each panel's haplotypes, each without its own person."""
+        picks = [(p, np.arange(n) * len(p.person) // n) for p, n in zip(self.panels, counts, strict=True)]
+        alleles = np.ascontiguousarray(np.hstack([panel.alleles[:, chosen] for panel, chosen in picks]))
+        identity = np.concatenate([panel.person[chosen] for panel, chosen in picks])
+        return log_evidence(
+            self.windows, Haplotypes(alleles, np.full_like(alleles, 255)), identity, self.panels
+        )
+
+    def called(self, model: Model, weight: float, elsewhere: Floats) -> tuple[Calls, Calls]:
+        """As phased, and repaired."""
+        evidence, gaps = self.evidence(weight), self.windows.gaps
+        pairs = model.posteriors(evidence, gaps, elsewhere)
+        if not model.switches_per_cm:
+            return (calls := as_phased(pairs)), calls
+        if (single := ~self.paired).any():
+            alone = np.ascontiguousarray(evidence[..., single])
+            pairs[..., single] = replace(model, switches_per_cm=0.0).posteriors(
+                alone, gaps, elsewhere[:, single]
+            )
+        calls, mended, kept = as_phased(pairs), repaired(pairs, gaps), single.repeat(2)
+        mended.ancestry[:, kept] = calls.ancestry[:, kept]
+        mended.confidence[:, kept] = calls.confidence[:, kept]
+        mended.crossed[:, single] = False
+        return calls, mended
+
+    def rephased(self, crossed: Bools) -> "Batch":
+        """With each person's haplotypes trading places in the windows where `crossed`."""
+        own, by_block = self.haplotypes, crossed[self.windows.of_block]
+        return replace(
+            self, haplotypes=Haplotypes(exchanged(own.alleles, by_block), exchanged(own.known, by_block))
+        )
+
+    def scrambled(self, switches_per_cm: float, rng: np.random.Generator) -> "Batch":
+        cm = self.windows.cm
+        chance = -np.expm1(-2 * switches_per_cm * np.diff(cm, prepend=cm[0])) / 2
+        switches = rng.random((len(cm), len(self.identity)), np.float32) < chance[:, None]
+        return self.rephased(np.logical_xor.accumulate(switches) & self.paired)
