@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from scipy.special import ndtri_exp
 
 from analysis.arrays import Floats
+from analysis.association.inflation import Inflation, inflation
 from analysis.errors import FileError, InputError
 from analysis.readers.source import Account, Source, Tally
 from analysis.readers.sumstats import read_with_fields
@@ -38,6 +39,7 @@ class Cohort:
     values: dict[str, Floats]
     account: Account
     is_binary: bool
+    inflation: Inflation
 
 
 def cohort_of(item: Input) -> Cohort:
@@ -72,7 +74,9 @@ def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) 
     table = pa.concat_tables(tables, promote_options="default")
     is_binary = bool(cases) or "cases" in table.column_names or "odds_ratio" in sources[0].columns
     account = tally.account(len(table), next(iter(builds), None))
-    return Cohort(_variants(table), _values(table, cases, controls), account, is_binary)
+    variants = _variants(table)
+    overall = inflation(np.sort(table["neglog10p"]), variants["chrom"].to_numpy(), variants["pos"].to_numpy())
+    return Cohort(variants, _values(table, cases, controls), account, is_binary, overall)
 
 
 def _variants(table: pa.Table) -> pd.DataFrame:

@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from analysis.alleles import OUTCOME_NAMES, Outcome
 from analysis.arrays import Floats, Ints
@@ -120,13 +119,16 @@ def align(
 
 
 def _joined(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
-    joined = pd.concat([table.drop(columns=list(ALLELES)) for table in (first, second)], ignore_index=True)
+    if first.empty:
+        return second.reset_index(drop=True)
+    tables = first, second
+    joined = pd.concat([table.drop(columns=list(ALLELES)) for table in tables], ignore_index=True)
     for name in ALLELES:
-        columns = (table[name] for table in (first, second))
-        joined[name] = union_categoricals(
-            [c.cat.rename_categories(c.cat.categories.astype("str")) for c in columns]
+        words = first[name].cat.categories.union(second[name].cat.categories, sort=False)
+        joined[name] = pd.concat(
+            [table[name].cat.set_categories(words) for table in tables], ignore_index=True
         )
-    return joined
+    return joined[list(first)]
 
 
 def input_key(item: Input) -> tuple[object, ...]:

@@ -1,0 +1,281 @@
+"""A pool's aligned results, kept in the cache by stretch of the genome.
+
+Cohorts are read one at a time, and pooled one stretch at a time, so that memory is set by the number of
+variants. A forest plot needs one stretch only.
+"""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.arrays import Floats, Ints
+from analysis.association.inflation import Inflation
+from analysis.association.regions import genome_keys
+from analysis.errors import InputError
+from analysis.genome import Build
+from analysis.meta.cohort import VALUES, Cohort, cohort_of
+from analysis.meta.harmonise import Aligned, CommonList, align
+from analysis.meta.profiles import Profile, ancestry_axes, doubts, profile, refuse_mixed_traits, twin_of
+from analysis.meta.selection import Member, Pool
+from analysis.readers.source import Account
+from analysis.runtime.cache import cached
+from analysis.runtime.progress import report_progress
+
+BLOCK_VARIANTS = 60_000
+_LEAST_SHARED = 0.01
+_restoring = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A cohort as it went in. `n` is its median sample size, or NaN; the rest is as in `Aligned`."""
+
+    label: str
+    group: str
+    account: Account
+    inflation: Inflation
+    n: float
+    used: int
+    counts: dict[str, int]
+    by_frequency: int
+    recoded: int
+    has_effects: bool
+    is_binary: bool
+
+
+@dataclass(frozen=True)
+class Harmonised:
+    """
+    Attributes
+    ----------
+    edges
+        The genome keys at which the second and later blocks start.
+    axes
+        Cohorts x axes of ancestry.
+    errors, alerts, notes
+        Why files could not be read; doubts about those that were; and what was done about them.
+    """
+
+    entries: tuple[Entry, ...]
+    variants: int
+    build: Build | None
+    edges: Ints
+    axes: Floats
+    errors: tuple[str, ...]
+    alerts: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def blocks(self) -> range:
+        return range(len(self.edges) + 1)
+
+    @property
+    def groups(self) -> dict[str, Ints]:
+        """The indices of each group's entries."""
+        names = np.array([entry.group for entry in self.entries])
+        return {str(name): np.flatnonzero(names == name) for name in dict.fromkeys(names)}
+
+
+@dataclass(frozen=True)
+class Block:
+    """`variants` in genome order, and for each of `VALUES` a cohorts x variants matrix, NaN if absent."""
+
+    variants: pd.DataFrame
+    values: dict[str, Floats]
+
+
+def harmonised(pool: Pool) -> Harmonised:
+    return cached(("meta harmonised", pool.key), lambda: _harmonise(pool))
+
+
+def _cohorts(pool: Pool) -> Iterator[tuple[Member, Cohort | InputError]]:
+    """The next file is read while this one is aligned."""
+
+    def read(member: Member) -> Cohort | InputError:
+        try:
+            return cohort_of(member.item)
+        except InputError as error:
+            return error
+
+    with ThreadPoolExecutor(1) as reader:
+        ahead = reader.submit(copy_context().run, read, pool.members[0])
+        for index, member in enumerate(pool.members):
+            cohort = ahead.result()
+            report_progress("Aligning alleles", index / len(pool.members))
+            if index + 1 < len(pool.members):
+                ahead = reader.submit(read, pool.members[index + 1])
+            yield member, cohort
+
+
+def _harmonise(pool: Pool) -> Harmonised:
+    _require_two(len(pool.members), [*pool.errors, *pool.notes])
+    common: CommonList | None = None
+    edges: Ints = np.empty(0, np.int64)
+    entries: list[Entry] = []
+    profiles: list[Profile] = []
+    errors, alerts, notes = [], [], []
+    for member, cohort in _cohorts(pool):
+        if isinstance(cohort, InputError):
+            errors.append(f"{member.label} failed. {cohort}")
+            continue
+        aligned, longer = align(cohort, common, member.item.entry.build)
+        if problem := _mismatch(member.label, aligned, common):
+            errors.append(problem)
+            continue
+        aligned = _completed(member, aligned, notes)
+        own = profile(member.label, aligned, entries[0].used if entries else len(longer), cohort.is_binary)
+        if twin := twin_of(own, profiles):
+            alerts.append(f"{member.label} is left out, because its results repeat those of {twin}.")
+            continue
+        places = _places(longer.table)
+        if common is None:
+            edges = np.unique(np.sort(places)[BLOCK_VARIANTS::BLOCK_VARIANTS])
+        _keep_cohort(pool, len(entries), aligned, places[aligned.rows], edges)
+        common = longer
+        entries.append(_entry(member, cohort, aligned))
+        profiles.append(own)
+        if not pool.is_vouched:
+            refuse_mixed_traits(profiles)
+    _require_two(len(entries), [*errors, *alerts])
+    assert common is not None
+    _keep_variants(pool, common, edges)
+    axes = ancestry_axes(np.array([each.frequency for each in profiles]))
+    said = tuple(errors), (*alerts, *doubts(profiles)), tuple(notes)
+    return Harmonised(tuple(entries), len(common), common.build, edges, axes, *said)
+
+
+def _require_two(count: int, reasons: list[str]) -> None:
+    if count < 2:
+        raise InputError(" ".join([f"A meta-analysis needs two cohorts or more, and has {count}.", *reasons]))
+
+
+def _mismatch(label: str, aligned: Aligned, common: CommonList | None) -> str | None:
+    if not len(aligned.rows):
+        return f"{label} failed. None of its rows has an effect, an allele, and an ID or position."
+    if common and np.count_nonzero(aligned.rows < len(common)) < _LEAST_SHARED * min(
+        len(common), len(aligned.rows)
+    ):
+        return (
+            f"{label} failed. Under 1% of its variants are in the files before it. Put all files on one "
+            "genome build, or give them the same variant IDs."
+        )
+    return None
+
+
+def _completed(member: Member, aligned: Aligned, notes: list[str]) -> Aligned:
+    values = dict(aligned.values)
+    for name in ("n", "n_effective") if member.n else ():
+        values[name] = np.where(np.isnan(values[name]), np.float32(member.n), values[name])
+    if member.item.sources[0].columns.get("frequency", "").lower() == "maf":
+        values["frequency"] = np.full_like(values["n"], np.nan)
+        notes.append(f"{member.label}'s frequencies are not used, as MAF does not say which allele is meant.")
+    if aligned.moved:
+        notes.append(
+            f"{member.label} is on another build, so it was matched by ID. Variants that are new in it have "
+            "no position."
+        )
+    return replace(aligned, values=values)
+
+
+def _entry(member: Member, cohort: Cohort, aligned: Aligned) -> Entry:
+    sizes = aligned.values["n"][:: len(aligned.rows) // 10_000 + 1]
+    return Entry(
+        member.label,
+        member.group,
+        cohort.account,
+        cohort.inflation,
+        float(np.nanmedian(sizes)) if np.isfinite(sizes).any() else np.nan,
+        len(aligned.rows),
+        aligned.counts,
+        aligned.by_frequency,
+        aligned.recoded,
+        bool(np.isfinite(aligned.values["se"]).any()),
+        cohort.is_binary,
+    )
+
+
+def _places(table: pd.DataFrame) -> Ints:
+    return genome_keys(table["chrom"].to_numpy(), table["pos"].to_numpy())
+
+
+def _split(places: Ints, edges: Ints) -> list[slice] | list[Ints]:
+    """The rows of each block, in genome order."""
+    if (places[1:] >= places[:-1]).all():
+        ends = [0, *places.searchsorted(edges).tolist(), len(places)]
+        return list(map(slice, ends[:-1], ends[1:]))
+    order = np.argsort(places, kind="stable")
+    return np.split(order, places[order].searchsorted(edges))
+
+
+def _keep_cohort(pool: Pool, cohort: int, aligned: Aligned, places: Ints, edges: Ints) -> None:
+    def piece(rows: slice | Ints) -> dict[str, np.ndarray]:
+        return {name: column[rows].copy() for name, column in {"row": aligned.rows, **aligned.values}.items()}
+
+    for index, rows in enumerate(_split(places, edges)):
+        cached(("meta block", pool.key, index, cohort), partial(piece, rows))
+
+
+def _keep_variants(pool: Pool, common: CommonList, edges: Ints) -> None:
+    table = common.table.drop(columns="frequency").assign(row=np.arange(len(common), dtype=np.int32))
+    for index, rows in enumerate(_split(_places(table), edges)):
+        cached(("meta block", pool.key, index, "variants"), partial(table.iloc[rows].reset_index, drop=True))
+    cached(("meta block", pool.key, None, "names"), lambda: table[["id", "chrom", "pos"]])
+
+
+class _EvictedError(Exception):
+    pass
+
+
+def _evicted() -> None:
+    raise _EvictedError
+
+
+def _piece(pool: Pool, index: int | None, part: int | str) -> Any:
+    """The cache may lose anything at any time; aligning again puts it back."""
+    key = "meta block", pool.key, index, part
+    with suppress(_EvictedError):
+        return cached(key, _evicted)
+    with _restoring:
+        with suppress(_EvictedError):
+            return cached(key, _evicted)
+        _harmonise(pool)
+    try:
+        return cached(key, _evicted)
+    except _EvictedError:
+        raise InputError(
+            "The cache has no room for the aligned results. Set CLINAL_CACHE to a folder with space, and "
+            "raise CLINAL_CACHE_GB."
+        ) from None
+
+
+def names_in(pool: Pool) -> pd.DataFrame:
+    """Every variant's `id`, `chrom` and `pos`."""
+    names: pd.DataFrame = _piece(pool, None, "names")
+    return names
+
+
+def load_block(pool: Pool, index: int, place: int | None = None) -> Block:
+    """One block or, given a genome key, its variants at that place."""
+    variants: pd.DataFrame = _piece(pool, index, "variants")
+    found, rows = harmonised(pool), variants["row"].to_numpy()
+    if place is not None:
+        variants = variants[_places(variants) == place].reset_index(drop=True)
+    # Rows that are not wanted go to a last, spare column.
+    column = np.empty(found.variants, np.intp)
+    column[rows] = len(variants)
+    column[variants["row"].to_numpy()] = np.arange(len(variants))
+    values = {name: np.full((len(found.entries), len(variants) + 1), np.nan, np.float32) for name in VALUES}
+    for cohort in range(len(found.entries)):
+        piece = _piece(pool, index, cohort)
+        at = column[piece["row"]]
+        for name, matrix in values.items():
+            matrix[cohort][at] = piece[name]
+    return Block(variants.drop(columns="row"), {name: matrix[:, :-1] for name, matrix in values.items()})
