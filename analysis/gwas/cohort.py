@@ -142,7 +142,8 @@ class Cohort:
     def unrelated(self) -> pd.Index:
         """Those with the trait, less any whose parent is among them."""
         analysed = self.trait.index
-        return self.trait[np.isin(self.parents[analysed], analysed).sum(axis=1) == 0].index
+        kept: pd.Index = analysed[np.isin(self.parents[analysed], analysed).sum(axis=1) == 0]
+        return kept
 
     def groups(self, name: str) -> pd.Series:
         return self._placed(variables.grouping(self._people, name))
