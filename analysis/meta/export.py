@@ -11,8 +11,7 @@ import tomli_w
 
 from analysis.errors import InputError
 from analysis.genome import UNPLACED, chromosome_name
-from analysis.gwas.tables import file_names
-from analysis.meta.harmonise import LEFT_OUT
+from analysis.meta.accounts import cohort_table
 from analysis.meta.loci import loci
 from analysis.meta.pooling import MetaAnalysis, Results
 from analysis.meta.scan import joined, strong_rows
@@ -47,34 +46,6 @@ class Export:
     notes: tuple[str, ...]
 
 
-def cohort_table(analysis: MetaAnalysis) -> pd.DataFrame:
-    """A row for each cohort, in the order of `direction`, with what became of its rows."""
-    entries = analysis.found.entries
-    table = pd.DataFrame(
-        {
-            "cohort": entry.label,
-            "group": entry.group,
-            "n": entry.n,
-            "lambda_gc": entry.inflation.lambda_gc if entry.inflation.is_meaningful else float("nan"),
-            "variants": entry.used,
-            "left out": sum(entry.account.dropped.values()) + sum(entry.counts.get(n, 0) for n in LEFT_OUT),
-        }
-        for entry in entries
-    )
-    counts = (
-        pd.DataFrame(
-            entry.counts
-            | entry.account.dropped
-            | {"strand by frequency": entry.by_frequency, "indels as I/D": entry.recoded}
-            for entry in entries
-        )
-        .fillna(0)
-        .astype(int)
-    )
-    axes = {f"axis{index + 1}": axis for index, axis in enumerate(analysis.axes.T)}
-    return table.join(counts.loc[:, counts.any()]).assign(**axes)
-
-
 def as_written(results: pd.DataFrame) -> pd.DataFrame:
     """With the main columns first, chromosomes by name, and no position where there is none."""
     table = results[list(dict.fromkeys([*(name for name in _FIRST if name in results), *results]))]
@@ -92,10 +63,7 @@ def export(analysis: MetaAnalysis, folder: Path, inputs: Iterable[Path], model: 
         raise InputError(" ".join([*errors, "Nothing was pooled: repair that, or leave the cohort out."]))
     model = model or analysis.fitted[0]
     analysis.require(model)
-    groups = file_names(analysis.found.groups) if len(analysis.found.groups) > 1 else {}
-    if groups:
-        output_paths(folder / "groups", groups.values(), inputs)
-    groups = {group: f"groups/{name}" for group, name in groups.items()}
+    groups = _group_files(analysis, folder, inputs) if len(analysis.found.groups) > 1 else {}
     strong, rows = _write_results(analysis, folder, groups)
     found = loci(analysis, strong, model)
     write_tsv(folder / LOCI_FILE, as_written(found))
@@ -119,6 +87,14 @@ def export(analysis: MetaAnalysis, folder: Path, inputs: Iterable[Path], model: 
         notes.append(f"Also in {folder}, but not from this run: {', '.join(stale)}.")
     _describe(analysis, folder, groups, stale)
     return Export(tuple(files), found, tuple(notes))
+
+
+def _group_files(analysis: MetaAnalysis, folder: Path, inputs: list[Path]) -> dict[str, str]:
+    from analysis.gwas.tables import file_names
+
+    names = file_names(analysis.found.groups)
+    output_paths(folder / "groups", names.values(), inputs)
+    return {group: f"groups/{name}" for group, name in names.items()}
 
 
 def _write_results(

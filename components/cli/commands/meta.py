@@ -41,7 +41,8 @@ def meta(
     """Meta-analyse summary statistics within each ancestry, then across them."""
     from dataclasses import replace
 
-    from analysis.meta.export import cohort_table, export
+    from analysis.meta.accounts import cohort_table
+    from analysis.meta.export import export
     from analysis.meta.loci import ONLY_JOINTLY
     from analysis.meta.pooling import MODELS, MetaAnalysis
     from analysis.meta.selection import open_pool
