@@ -168,7 +168,11 @@ def heat_figure(table: pd.DataFrame, metric: str, title: str, null: float, spec:
         zmin=null,
         zmax=max(table[metric].max(), null + 1e-6),
         colorscale=[[0, translucent(ACCENT, 0.03)], [1, translucent(ACCENT, 0.7)]],
-        colorbar={"title": {"text": title, "side": "right"}, "thickness": 10, "outlinewidth": 0},
+        colorbar={
+            "title": {"text": title, "side": "right", "font": {"size": 13}},
+            "thickness": 10,
+            "outlinewidth": 0,
+        },
         hovertext=texts.to_numpy(),
         hoverinfo="text",
         hoverongaps=False,

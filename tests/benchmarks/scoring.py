@@ -58,10 +58,9 @@ def scoring(bed, folder, variants, generator):
         "--out",
         folder / "plink",
     ]
-    timed(
-        "plink2 --score",
-        command("plink2", "--bfile", bed.with_suffix(""), "--score", folder / "all.txt", *options),
-    )
+    plink2 = "plink2", "--bfile", bed.with_suffix(""), "--score", folder / "all.txt", *options
+    timed("plink2 --score", command(*plink2))
+    timed("plink2 --score, one thread", command("env", "OPENBLAS_NUM_THREADS=1", *plink2, "--threads", 1))
     timed(
         "clinal score", command(sys.executable, APP, "score", bed, "--weights", folder / "0", "--out", folder)
     )

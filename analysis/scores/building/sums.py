@@ -12,7 +12,7 @@ from analysis.scores.building.matching import AlignedWeights
 from analysis.structure.standardised import MISSING, GenotypeMatrix, alt_frequency, genotype_counts
 
 STEP = "Scoring"
-_AT_ONCE = 64
+_FEWEST_AT_ONCE, _WEIGHTS_AT_ONCE = 16, 1 << 27
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,9 @@ class Sums:
 
 def score_sums(genotypes: Genotypes, scores: Sequence[AlignedWeights]) -> Sums:
     """Sums of weight times dosage or allele count. As in PLINK, a missing one takes the variant's mean."""
-    parts = []
-    for start in range(0, len(scores), _AT_ONCE):
-        rows, weights = weight_matrix(scores[start : start + _AT_ONCE])
+    parts, at_once = [], max(_FEWEST_AT_ONCE, _WEIGHTS_AT_ONCE // len(genotypes.variants))
+    for start in range(0, len(scores), at_once):
+        rows, weights = weight_matrix(scores[start : start + at_once])
         parts.append((_of_dosages if genotypes.has_dosages else _of_calls)(genotypes, rows, weights))
     constants = [score.constant for score in scores]
     return Sums(np.hstack([part.values for part in parts]) + constants, max(part.missing for part in parts))

@@ -109,14 +109,14 @@ def numbers(visit: Visit, view: PrsView) -> Exhibit:
     if view.published:
         return published.numbers(view.published)
     accuracy, table, _ = _with_selection(visit, view)
-    shown = pd.DataFrame(
-        {"Group": table["group"], "n": table["n"], "Cases": table["cases"], "Left out": table["left_out"]}
-    )
+    shown = pd.DataFrame({"Group": table["group"], "n": table["n"], "Cases": table["cases"]})
     for column in accuracy.metrics:
-        shown[f"{METRICS[column].short} (95%)"] = interval_texts(table, column, METRICS[column].number_format)
+        texts = interval_texts(table, column, METRICS[column].number_format)
+        shown[METRICS[column].short] = texts.str.replace(r"(\([\d.]+) to ", r"\1–", regex=True)
+    shown["Left out"] = table["left_out"]
     shown["Note"] = table["note"].replace("", None)
     sentence = (
-        f"{people(int(accuracy.table['n'].sum()))} with complete data; intervals from "
+        f"{people(int(accuracy.table['n'].sum()))} with complete data; 95% intervals from "
         f"{accuracy.resampled_r.shape[1]:,} bootstrap resamples."
     )
     return Exhibit(

@@ -20,11 +20,11 @@ from components.pages.prs.published_view import PublishedView
 from components.spec.exhibit import Exhibit
 from components.spec.page import NothingToShow, Visit
 
-_MOST_ROWS = 20
+_MOST_ROWS, _MOST_COHORTS = 20, 8
 
 
-def _looks(visit: Visit, table: pd.DataFrame) -> Palette:
-    looks = looks_for(visit, table["ancestry"])
+def _looks(visit: Visit, view: PublishedView, table: pd.DataFrame) -> Palette:
+    looks = looks_for(visit, view.frame["ancestry"])
     return {group: looks[ancestry] for group, ancestry in zip(table["group"], table["ancestry"], strict=True)}
 
 
@@ -41,7 +41,7 @@ def estimates(visit: Visit, view: PublishedView) -> Exhibit:
     sentence += f" and {last['estimate']:.3g} in {last['group']}." if len(table) > 1 else "."
     title = f"{plain(view.metric)}, as published"
     figure = estimates_figure(
-        table[:_MOST_ROWS], "estimate", title, _looks(visit, table), null=null_value(view.metric)
+        table[:_MOST_ROWS], "estimate", title, _looks(visit, view, table), null=null_value(view.metric)
     )
     notes = [*view.notes, *_cut_note(len(table), "estimates")]
     return Exhibit(
@@ -71,7 +71,7 @@ def _ratio_exhibit(visit: Visit, view: PublishedView, table: pd.DataFrame, start
         f"{start}{lowest['group']} has {with_bounds(lowest, 'estimate', '.0%')} of the {measure} in "
         f"{view.reference}.",
         estimates_figure(
-            table[:_MOST_ROWS], "estimate", title, _looks(visit, table), null=1, number_format=".2f"
+            table[:_MOST_ROWS], "estimate", title, _looks(visit, view, table), null=1, number_format=".2f"
         ),
         numbers=lambda: table,
         notes=[
@@ -91,7 +91,8 @@ def over_traits(visit: Visit, view: PublishedView) -> Exhibit:
 
 
 def numbers(view: PublishedView) -> Exhibit:
-    table = view.of_trait.dropna(axis=1, how="all").rename(
+    table = view.of_trait[["score", "ancestry", "cohort", "estimate", "low", "high", "n", "method", "detail"]]
+    table = table.dropna(axis=1, how="all").rename(
         columns=lambda name: name if name == "n" else name.capitalize()
     )
     return Exhibit(
@@ -103,6 +104,8 @@ def numbers(view: PublishedView) -> Exhibit:
 
 def heat_map(view: PublishedView) -> Exhibit:
     rows = view.of_trait
+    if rows["ancestry"].nunique() < len(rows.drop_duplicates(["ancestry", "cohort"])) <= _MOST_COHORTS:
+        rows = rows.assign(ancestry=rows["ancestry"] + " · " + rows["cohort"])
     # Where a score was measured more than once in an ancestry, its largest sample is shown.
     largest = rows.sort_values("n", ascending=False, kind="stable").drop_duplicates(["score", "ancestry"])
     scores = largest.groupby("score")["estimate"].max().sort_values(ascending=False).index
@@ -120,6 +123,6 @@ def heat_map(view: PublishedView) -> Exhibit:
         f"The highest {view.metric} here is {best['estimate']:.3g}, for {best['score']}{where}.",
         heat_figure(table, "estimate", plain(view.metric), null_value(view.metric), ".3f"),
         numbers=lambda: largest,
-        notes=["Each cell is the largest sample for that score and ancestry."] * (len(largest) < len(rows))
+        notes=["Each cell is the largest sample for it; cohorts may differ."] * (len(largest) < len(rows))
         + _cut_note(len(scores), "scores"),
     )

@@ -90,6 +90,7 @@ def view(visit: Visit, form: Form) -> PrsView:
     if trait:
         shown = _question_controls(visit, form, shown, trait)
     if score and (groups := _groups(visit, grouping)) and (trait or form.tab == "explain"):
+        form.folded |= shown.metric not in QUANTITATIVE
         label = "Relative to" if form.tab in ("accuracy", "compare") else "Training group"
         reference = form.optional(
             "reference", label, groups, _named(score.trained_in, groups), none="The most accurate group"
