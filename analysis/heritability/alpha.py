@@ -110,7 +110,7 @@ def profile_alpha(family: Family, likelihood: Likelihood) -> Profile:
 def fit_with_free_alphas(
     families: Sequence[Family], alphas: Sequence[float], likelihood: Likelihood, start: Fit | None = None
 ) -> Fit:
-    """A term for each family, then one for its slope in alpha, whose coefficient is τ times the step to take."""
+    """A term for each family, then its slope in alpha, whose coefficient is τ times the step to take."""
     pairs = list(zip(families, alphas, strict=True))
     columns = [*(f.at(alpha) for f, alpha in pairs), *(f.slope_at(alpha) for f, alpha in pairs)]
     return likelihood.fit(np.array(columns).T, start)

@@ -93,6 +93,13 @@ def suited_to(item: Input, references: list[Reference]) -> list[Reference]:
     )
 
 
+def scores_for(study: Study, item: Input) -> Reference | None:
+    """The LD scores that suit a result set, unless there are none or the study does not say which."""
+    suited = suited_to(item, score_references(study))
+    plain = [reference for reference in suited if "partitioned" not in reference.item.format] or suited
+    return plain[0] if len(plain) == 1 else None
+
+
 def files_at(prefix: Path, suffix: str) -> list[Path]:
     """As LDSC reads a prefix: one file, or one per chromosome, whose number follows or replaces @."""
     if prefix.is_file():

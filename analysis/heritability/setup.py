@@ -71,3 +71,6 @@ class Model:
     def key(self) -> tuple[object, ...]:
         annotations = [item.key() for item in self.annotations]
         return self.method, self.alpha, self.thin, annotations, self.flank, self.inflation, self.all_variants
+
+
+REGRESSION = Model("ldsc", UNIFORM)

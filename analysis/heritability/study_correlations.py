@@ -8,7 +8,7 @@ from analysis.alleles import match_alleles
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.heritability.correlation import Correlation, correlate
-from analysis.heritability.observations import FEWEST_VARIANTS, check_signed, described, extent_notes
+from analysis.heritability.observations import FEWEST_VARIANTS, check_signed, described
 from analysis.heritability.setup import Model, Setup
 from analysis.heritability.study_fits import (
     alpha_of,
@@ -83,7 +83,7 @@ def _compare(first: Setup, second: Setup, model: Model, across: bool) -> Compari
     found = correlate((taggings[0], taggings[1]), tests, cross, intercept=model.inflation != "none")
     if np.isnan(found.rg.value):
         notes.append("A heritability cannot be told from zero, so there is no correlation.")
-    return Comparison(found, across, (*extent_notes(reference_variants(first), seen[0].rows[own]), *notes))
+    return Comparison(found, across, tuple(notes))
 
 
 def _partners(first: Setup, second: Setup) -> tuple[Ints, Floats]:

@@ -41,6 +41,8 @@ class Heritability:
         (intercept - 1) / (mean χ² - 1): the share of the inflation that is not put down to heritability.
     covers
         The variants whose heritability `h2` is.
+    extent
+        How much of the genome that is; empty if all of it.
     alpha
         The value used; NaN where a file's model is used.
     taus
@@ -57,6 +59,7 @@ class Heritability:
     sample_size: float
     reference: str
     covers: str
+    extent: str
     alpha: float
     taus: dict[str, float]
     log_likelihood: float
@@ -64,6 +67,7 @@ class Heritability:
     enrichment: pd.DataFrame | None
     dropped: dict[str, int]
     notes: tuple[str, ...]
+    panel_notes: tuple[str, ...]
 
     @property
     def aic(self) -> float:
@@ -155,7 +159,7 @@ def _heritability(setup: Setup, model: Model) -> Heritability:
     chisq = tests.z**2
     excess = float(chisq.mean()) - 1
     scale = 1 / excess if fit.has_intercept and excess > 0 else np.nan
-    notes = [*extent_notes(reference_variants(setup), seen.rows), *tagging.notes]
+    notes = list(tagging.notes)
     if large := np.count_nonzero(chisq > _LARGE_EFFECT * (chisq + tests.n)):
         notes.append(
             f"Variants that each explain over 1% of the variance: {large:,}. The model assumes none."
@@ -173,13 +177,15 @@ def _heritability(setup: Setup, model: Model) -> Heritability:
         float(tests.n.mean()),
         f"{name} ({panel.description})" if panel else name,
         f"the reference's variants{' with MAF over 5%' * (model.common_only and not is_ldak)}",
+        " ".join(extent_notes(reference_variants(setup), seen.rows)),
         alpha,
         dict(zip(tagging.terms, fit.coefficients[:-1].tolist(), strict=True)),
         fit.log_likelihood,
         len(tagging.terms) + fit.has_intercept + estimates_alpha,
         enrichment_table(tagging, fit) if is_partitioned else None,
         dropped,
-        (*notes, *(panel.notes if panel else ())),
+        tuple(notes),
+        panel.notes if panel else (),
     )
 
 

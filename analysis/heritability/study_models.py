@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.heritability.alpha import Contrast, contrast_alphas
 from analysis.heritability.fit import block_edges
@@ -20,7 +21,7 @@ from analysis.heritability.study_fits import (
 )
 from analysis.runtime.cache import cached
 
-_SCORE_BINS, _FEWEST_IN_BIN = 40, 250
+_SCORE_BINS, _FEWEST_IN_BIN = 30, 250
 _MAF_EDGES = (0, 0.01, 0.02, 0.035, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 _FEWEST_FOR_ALPHA = 200
 
@@ -76,8 +77,9 @@ def by_frequency(setup: Setup, models: Sequence[Model]) -> pd.DataFrame:
 
 
 def by_ld_score(setup: Setup, model: Model) -> pd.DataFrame:
-    """Mean χ², observed and fitted, in bins of equal size. Errors allow for LD within blocks of variants.
+    """Mean χ², observed and fitted, in bins of LD score. Errors allow for LD within blocks of variants.
 
+    As in the fits, a variant is weighted down by its overcount, and the bins are of equal weight.
     With annotations, the LD score is the heritability tagged, in units of the mean per variant.
     """
 
@@ -95,19 +97,26 @@ def by_ld_score(setup: Setup, model: Model) -> pd.DataFrame:
             fitted = 1 + (level - 1) * tests.n / tests.n.mean() + signal
         else:
             fitted = level + signal * (level if model.inflation == "scaled" else 1)
-        count = min(_SCORE_BINS, len(score) // _FEWEST_IN_BIN)
-        sample = score[:: max(1, len(score) // 50_000)]
-        bins = np.searchsorted(np.quantile(sample, np.arange(1, count) / count), score)
-        sizes, chisq = np.bincount(bins, minlength=count), tests.z**2
+        weights = 1 / np.maximum(tagging.overcount, 1)
+        bins = _bins_of_equal_weight(score, weights, min(_SCORE_BINS, len(score) // _FEWEST_IN_BIN))
+        sizes, chisq = np.bincount(bins), tests.z**2
+        totals = np.where(sizes > 0, np.bincount(bins, weights), 1)
         columns = {"ld_score": score, "chisq": chisq, "fitted": fitted}
-        means = {name: np.bincount(bins, v, count) / np.maximum(sizes, 1) for name, v in columns.items()}
+        means = {name: np.bincount(bins, weights * values) / totals for name, values in columns.items()}
         lengths = np.diff(block_edges(len(score)))
-        cells = np.repeat(np.arange(len(lengths)), lengths) * count + bins
-        residuals = np.bincount(cells, chisq - means["chisq"][bins], len(lengths) * count).reshape(-1, count)
-        se = np.sqrt((residuals**2).sum(axis=0)) / np.maximum(sizes, 1)
+        cells = np.repeat(np.arange(len(lengths)), lengths) * len(sizes) + bins
+        residuals = np.bincount(cells, weights * (chisq - means["chisq"][bins]), len(lengths) * len(sizes))
+        se = np.sqrt((residuals.reshape(len(lengths), -1) ** 2).sum(axis=0)) / totals
         return pd.DataFrame({"variants": sizes, **means, "chisq_se": se}).loc[sizes > 0]
 
     return cached(("by LD score", setup.key(), model.key()), compute)
+
+
+def _bins_of_equal_weight(values: Floats, weights: Floats, count: int) -> Ints:
+    step = max(1, len(values) // 50_000)
+    shares = np.arange(1, count) / count
+    edges = np.quantile(values[::step], shares, weights=weights[::step], method="inverted_cdf")
+    return np.searchsorted(edges, values)
 
 
 def alpha_inside(setup: Setup, model: Model, annotation: str) -> Contrast:

@@ -55,7 +55,10 @@ def of_fit(
         found |= {"log_likelihood": fit.log_likelihood, "aic": fit.aic}
     if fit.enrichment is not None:
         found["annotations"] = fit.enrichment.to_dict("records")
-    return found | {"dropped": fit.dropped, "notes": [*left_out(fit.dropped), *fit.notes]}
+    return found | {
+        "dropped": fit.dropped,
+        "notes": [*filter(None, [fit.extent]), *fit.notes, *fit.panel_notes, *left_out(fit.dropped)],
+    }
 
 
 def of_models(setup: Setup, model: Model) -> Summary:
