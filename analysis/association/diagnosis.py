@@ -95,8 +95,15 @@ def _excess(ascending: Floats) -> Excess:
     return Excess(count, median_lambda(ascending)[0], tail / (TAIL_P * count))
 
 
-def reading(diagnosis: Diagnosis) -> str:
-    """The diagnosis in plain words, with what to do about it."""
+def reading(diagnosis: Diagnosis, by_ld: str = "") -> str:
+    """The diagnosis in plain words, with what to do about it. `by_ld` is what the LD score intercept says."""
+    if not by_ld:
+        return _by_p_values(diagnosis)
+    is_open = diagnosis.departure is Departure.INFLATED and not diagnosis.cause
+    return f"{'The inflation is genome-wide.' if is_open else _by_p_values(diagnosis)} {by_ld}"
+
+
+def _by_p_values(diagnosis: Diagnosis) -> str:
     whole, cause = diagnosis.whole, diagnosis.cause
     tail = f"p < {TAIL_P:g} is {whole.tail_ratio:.1f} times as common as by chance"
     if cause and diagnosis.departure is Departure.TAIL:

@@ -28,13 +28,17 @@ class Curve:
 
 
 def qq_figure(
-    results: Mapping[str, AssociationSummary], looks: Palette, ceiling: float | None = None
+    results: Mapping[str, AssociationSummary],
+    looks: Palette,
+    ceiling: float | None,
+    beside: Mapping[str, str],
 ) -> go.Figure:
+    """`beside` has words to follow some results' λ."""
     curves = []
     for label, result in results.items():
         inflation = result.inflation
         reading = f"λ = {inflation.lambda_gc:.3f}" if inflation.is_meaningful else inflation.covers
-        curves.append(Curve(label, reading, result.qq, looks[label]))
+        curves.append(Curve(label, reading + beside.get(label, ""), result.qq, looks[label]))
     return curves_figure(curves, ceiling)
 
 

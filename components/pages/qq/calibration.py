@@ -7,14 +7,19 @@ import pandas as pd
 from analysis.association.diagnosis import reading
 from analysis.association.summary import AssociationSummary, summary_of
 from analysis.errors import InputError
+from analysis.readers.source import Kind
+from analysis.runtime.jobs import share_so_far
 from analysis.study.inputs import Input
 from components.figures.qq import qq_figure
 from components.pages.common import counted, dropped_note
+from components.pages.qq import intercepts
 from components.pages.qq.controls import QqView
 from components.pages.qq.genome import HOW_TO_READ, manhattan, open_point, zoom
 from components.pages.qq.wording import LAMBDA_FORMATS, looks_of, qq_numbers
 from components.spec.exhibit import Exhibit, Stat
 from components.spec.page import Card, Tab, Visit
+
+_SLOW_TO_FIT = 200_000
 
 
 def _summaries(items: Sequence[Input]) -> tuple[dict[str, AssociationSummary], list[str]]:
@@ -55,23 +60,38 @@ def _sentence(results: dict[str, AssociationSummary]) -> str:
 
 
 def qq(visit: Visit, view: QqView) -> Exhibit:
+    """The plot does not wait for the intercepts, which need more of each file."""
     results, failures = _summaries(view.overlaid)
-    readings: dict[str, list[str]] = {}
-    for label, result in results.items():
-        if result.diagnosis:
-            readings.setdefault(reading(result.diagnosis), []).append(label)
-    notes = [f"{'; '.join(labels)}: " * (len(results) > 1) + text for text, labels in readings.items()]
-    notes += [note for label, result in results.items() for note in dropped_note(label, result.account)]
-    return Exhibit(
-        _sentence(results),
-        qq_figure(results, looks_of(visit, view.overlaid), view.ceiling),
-        numbers=lambda: qq_numbers("results", {label: result.qq for label, result in results.items()}),
-        notes=notes + failures,
-        title=f"QQ plot of {view.overlaid[0].label}" if len(view.overlaid) == 1 else None,
+
+    def exhibit(beside: dict[str, str], by_ld: dict[str, str], more: list[str]) -> Exhibit:
+        readings: dict[str, list[str]] = {}
+        for label, result in results.items():
+            own = by_ld.get(label, "")
+            if text := reading(result.diagnosis, own) if result.diagnosis else own:
+                readings.setdefault(text, []).append(label)
+        notes = [f"{'; '.join(labels)}: " * (len(results) > 1) + text for text, labels in readings.items()]
+        dropped = [note for label, result in results.items() for note in dropped_note(label, result.account)]
+        return Exhibit(
+            _sentence(results),
+            qq_figure(results, looks_of(visit, view.overlaid), view.ceiling, beside),
+            numbers=lambda: qq_numbers("results", {label: result.qq for label, result in results.items()}),
+            notes=notes + more + dropped + failures,
+            title=f"QQ plot of {view.overlaid[0].label}" if len(view.overlaid) == 1 else None,
+        )
+
+    if not visit.study.of_kind(Kind.LD_SCORES):
+        return exhibit({}, {}, [])
+    if sum(result.qq.variants for result in results.values()) > _SLOW_TO_FIT:
+        share_so_far(exhibit({}, {}, []))
+    fits, reasons = intercepts.regressions(visit, [item for item in view.overlaid if item.label in results])
+    return exhibit(
+        {label: intercepts.beside_lambda(fit) for label, fit in fits.items()},
+        {label: intercepts.reading_of(fit) for label, fit in fits.items()},
+        intercepts.source_note(fits) + reasons,
     )
 
 
-def table(_visit: Visit, view: QqView) -> Exhibit:
+def table(visit: Visit, view: QqView) -> Exhibit:
     results, _ = _summaries(view.overlaid)
     frame = pd.DataFrame(
         {
@@ -85,8 +105,18 @@ def table(_visit: Visit, view: QqView) -> Exhibit:
         }
         for label, result in results.items()
     )
+    if visit.study.of_kind(Kind.LD_SCORES) and (fits := intercepts.regressions(visit, view.overlaid)[0]):
+        columns = {
+            "Intercept": {label: fit.intercept.value for label, fit in fits.items()},
+            "SE": {label: fit.intercept.se for label, fit in fits.items()},
+            "Ratio": {label: intercepts.ratio_of(fit) for label, fit in fits.items()},
+        }
+        for name, values in columns.items():
+            frame.insert(len(frame.columns) - 2, name, frame["Result set"].map(values).astype(float))
     sentence = f"{counted(int(frame['Variants'].sum()), 'test')} in {counted(len(frame), 'result set')}."
-    return Exhibit(sentence, table=frame, formats=LAMBDA_FORMATS)
+    return Exhibit(
+        sentence, table=frame, formats=LAMBDA_FORMATS | dict.fromkeys(("Intercept", "SE", "Ratio"), ".3f")
+    )
 
 
 def headline(_visit: Visit, view: QqView) -> Stat:
@@ -127,7 +157,9 @@ TAB = Tab(
             "inflation",
             "Inflation",
             table,
-            "λ's interval assumes independent tests, so LD makes it too narrow.",
+            "λ's interval assumes independent tests, so LD makes it too narrow. With LD scores in the "
+            "study, the intercept of LD score regression is the mean χ² that a variant without LD would "
+            "have, and the ratio is its share of the inflation.",
             height=340,
             ignores=("ceiling", "manhattan", "zoom"),
         ),
