@@ -93,3 +93,9 @@ def credited(figure: go.Figure, source: str) -> go.Figure:
     place = {"xref": "container", "yref": "container", "x": 0, "y": 1, "xanchor": "left", "yanchor": "top"}
     title = place | {"text": plain(source), "font": {"size": 11, "color": GREY}, "pad": {"t": 4, "l": 2}}
     return figure.update_layout(title=title, margin_t=42)
+
+
+def coverage_axis(lowest: float) -> dict[str, Any]:
+    """Up to 100%, with room for a marker there, even when every value is 100%."""
+    span = max(1 - lowest, 0.02)
+    return {"tickformat": ".1~%", "range": [1 - 1.06 * span, 1 + 0.06 * span]}

@@ -11,6 +11,7 @@ from analysis.finemapping.locus import Candidates
 from components.figures.coverage_layout import (
     LEGEND_BELOW,
     bars,
+    coverage_axis,
     names_of,
     on_panel,
     side_by_side,
@@ -132,6 +133,7 @@ def steps_figure(
         mode="markers",
         marker={"color": list(colours), "size": 10, "symbol": "diamond"},
         hovertemplate="%{x:.1%}<extra></extra>",
+        cliponaxis=False,
         **on_panel(1),
     )
     figure.add_shape(
@@ -149,7 +151,7 @@ def loci_figure(table: pd.DataFrame, threshold: float) -> go.Figure:
         ("caution", look(0).colour, "triangle-up"),
         ("unreliable", WARM, "x"),
     ):
-        rows = table[table["verdict"] == verdict]
+        rows = table[(table["verdict"] == verdict) & table["corrected_coverage"].notna()]
         corrected = rows["corrected_coverage"].to_numpy()
         figure.add_scatter(
             x=rows["set_size"].to_numpy(),
@@ -169,5 +171,5 @@ def loci_figure(table: pd.DataFrame, threshold: float) -> go.Figure:
     figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=threshold, y1=threshold, line_dash="dash")
     return figure.update_layout(
         xaxis={"type": "log", "tickvals": np.outer(10 ** np.arange(5), [1, 2, 5]).ravel()},
-        yaxis_tickformat=".1~%",
+        yaxis=coverage_axis(min(table["corrected_low"].min(), threshold)),
     )

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from analysis.finemapping.credible_sets import CredibleSet
 from analysis.finemapping.fit import Fit
-from components.figures.coverage_layout import LEGEND_BELOW, bars, diagonal, names_of
+from components.figures.coverage_layout import LEGEND_BELOW, bars, coverage_axis, diagonal, names_of
 from components.figures.palette import look
 from components.figures.theme import ACCENT, GREY, WARM, new_figure, scatter, translucent
 
@@ -93,14 +93,17 @@ def candidates_figure(variants: pd.DataFrame, table: pd.DataFrame, chosen: Credi
             "dtick": 1 if ends[1] > 30 * ends[0] else "D2",
             "tickformat": "~g",
         },
-        yaxis_tickformat=".1~%",
+        yaxis=coverage_axis(min((coverage - margin).min(), chosen.corrected_low)),
         legend_traceorder="reversed",
     )
 
 
 def size_figure(table: pd.DataFrame, overall: float) -> go.Figure:
     figure = new_figure(
-        "Variants in the simulated set", "Coverage", legend=LEGEND_BELOW, yaxis_tickformat=".1~%"
+        "Variants in the simulated set",
+        "Coverage",
+        legend=LEGEND_BELOW,
+        yaxis=coverage_axis((table["coverage"] - 1.96 * table["standard_error"]).min()),
     )
     middle = ((table["smallest"] + table["largest"]) / 2).to_numpy()
     line = {"color": GREY, "dash": "dash", "width": 1}

@@ -30,8 +30,9 @@ _REDRAW_SECONDS = 0.5
 _COLUMNS = {
     "locus": ("Locus", ""),
     "verdict": ("Trust", ""),
-    **SET_COLUMNS,
+    **{name: column for name, column in SET_COLUMNS.items() if name != "lead"},
     "concerns": ("Concerns", ""),
+    "lead": SET_COLUMNS["lead"],
     "row": ("_row", ""),
 }
 
@@ -93,7 +94,8 @@ def spread(_visit: Visit, view: LociView) -> Exhibit:
             return Exhibit(f"{count}, none with LD to correct its coverage by.")
         corrected = rows["corrected_coverage"].dropna()
         return Exhibit(
-            f"{count}: corrected coverage runs from {corrected.min():.1%} to {corrected.max():.1%}, with "
+            f"{count}{f', {len(corrected):,} with LD' * (len(corrected) < len(rows))}: corrected coverage "
+            f"runs from {corrected.min():.1%} to {corrected.max():.1%}, with "
             f"{(corrected < view.threshold).sum() or 'none'} below {percent(view.threshold)}.",
             loci_figure(rows, view.threshold),
             numbers=lambda: rows,

@@ -24,9 +24,8 @@ def tabulated(sentence: str, rows: pd.DataFrame, columns: Columns) -> Exhibit:
     """Columns with nothing in them are left out."""
     if "corrected_low" in rows:
         ends = zip(rows["corrected_low"], rows["corrected_high"], strict=True)
-        rows = rows.assign(
-            interval=[f"{100 * low:.1f}–{high:.1%}" if low >= 0 else None for low, high in ends]
-        )
+        intervals = [f"{100 * low:.1f}–{high:.1%}" for low, high in ends]
+        rows = rows.assign(interval=pd.Series(intervals, rows.index).where(rows["corrected_low"].notna()))
     shown = rows.filter(list(columns)).dropna(axis=1, how="all") if len(rows) else rows.filter(list(columns))
     table = shown.rename(columns={name: heading for name, (heading, _) in columns.items()})
     return Exhibit(

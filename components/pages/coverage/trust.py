@@ -49,14 +49,17 @@ def verdict(_visit: Visit, view: LocusView) -> Exhibit:
 
 def candidates(_visit: Visit, view: LocusView) -> Exhibit:
     locus = _with_ld(view)
-    chosen, table = (
-        credible_set(locus.mapping, view.threshold),
-        coverage_if_causal(locus.mapping, view.threshold),
+    chosen = credible_set(locus.mapping, view.threshold)
+    table = coverage_if_causal(locus.mapping, view.threshold)
+    sentence = (
+        f"The {view.level} set's coverage is from {chosen.corrected_low:.1%} to {chosen.corrected_high:.1%}, "
+        "depending on which variant is causal. Monte Carlo error alone is "
+        f"±{1.96 * chosen.monte_carlo_error:.2%}."
     )
+    if chosen.corrected_low > 0.9995:
+        sentence = f"The {view.level} set all but always holds the causal variant, whichever that is."
     return Exhibit(
-        f"The {view.level} set's coverage is from {chosen.corrected_low:.1%} to "
-        f"{chosen.corrected_high:.1%}, depending on which variant is causal. Monte Carlo error alone is "
-        f"±{1.96 * chosen.monte_carlo_error:.2%}.",
+        sentence,
         candidates_figure(locus.variants, table, chosen),
         numbers=lambda: table.assign(variant=locus.variants["variant"].to_numpy()[table["variant"]]),
     )
