@@ -62,7 +62,7 @@ def test_repair_undoes_blurred_switches_among_three_ancestries(tracts_of):
     assert result.reach_cm >= 0.5
     best = restored(with_visible_switches_undone(truth, crossed), truth)
     assert restored(mended, truth) > (restored(kinked, truth) + best) / 2
-    assert fit_pulse(called).generations > 12 and fit_pulse(result.tracts).generations == pytest.approx(
+    assert fit_pulse(called).low > 10 and fit_pulse(result.tracts).generations == pytest.approx(
         9, rel=0.1
     )
     assert np.mean(switched(kinked, crossed_at(result.switches, called.samples, 1, POS)) == mended) > 0.99

@@ -74,8 +74,9 @@ def test_repairs_three_ancestries(cohort, painted, second_pass):
     assert result.model.switches_per_cm == pytest.approx(0.05, rel=0.3)
     best = restored(with_visible_switches_undone(cohort.truth, crossed), cohort.truth)
     assert restored(after, cohort.truth) > (restored(before, cohort.truth) + best) / 2
-    true_changes = np.count_nonzero(np.diff(cohort.truth, axis=0))
-    assert 0.8 < np.count_nonzero(np.diff(after, axis=0)) / true_changes < 1.05
+    well_phased = len(painted().tracts.frame)
+    assert len(result.tracts.frame) > 1.3 * well_phased
+    assert len(result.repaired.frame) == pytest.approx(well_phased, rel=0.1)
 
 
 def test_allele_coding_the_order_of_rows_and_people_and_threads_change_nothing(cohort, painted):
