@@ -42,13 +42,22 @@ def corners(coordinates: Floats, count: int) -> Floats:
     return np.array(found)
 
 
-def shares_between(coordinates: Floats, vertices: Floats) -> Floats:
-    """A starting point: barycentric coordinates, moved inside the simplex."""
-    centre = vertices.mean(axis=0)
-    offsets = np.nan_to_num(coordinates[:, : vertices.shape[1]] - centre)
-    shares = np.maximum(offsets @ np.linalg.pinv(vertices - centre, 1e-6) + 1 / len(vertices), _START_FLOOR)
-    inside: Floats = shares / shares.sum(axis=1, keepdims=True)
-    return inside
+def without_sampling_noise(frequencies: Floats, alleles: Floats) -> Floats:
+    """Groups' frequencies, each from so many `alleles`, drawn together as far as chance spread them.
+
+    Noisy frequencies would make everyone look more mixed than they are. This is the best linear predictor
+    of the true ones (Efron and Morris 1972, Biometrika 59:335).
+    """
+    mean = frequencies.mean(axis=1, keepdims=True).clip(_EDGE, 1 - _EDGE)
+    offsets, centring = frequencies - mean, np.eye(len(alleles)) - 1 / len(alleles)
+    noise = (
+        centring * ((frequencies * (1 - frequencies)).mean(axis=0) / np.maximum(alleles - 1, 1)) @ centring
+    )
+    predicted = frequencies - offsets @ np.linalg.pinv(offsets.T @ offsets / len(offsets), 1e-8) @ noise
+    # An allele that was never seen must not rule a group out.
+    least = np.minimum(mean, 1 - mean) / (alleles + 1)
+    bounded: Floats = predicted.clip(least, 1 - least)
+    return bounded
 
 
 def fit_admixture(
@@ -98,7 +107,7 @@ def fit_admixture(
         shares = np.maximum(state[:people], _EDGE)
         return np.vstack([shares / shares.sum(axis=1, keepdims=True), state[people:].clip(_EDGE, 1 - _EDGE)])
 
-    state, converged = feasible(np.vstack([start, frequencies])), False
+    state, converged = feasible(np.vstack([start.clip(_START_FLOOR), frequencies])), False
     for cycle in range(1, _MOST_CYCLES + 1):
         step = f"Estimating proportions, cycle {cycle}"
         once = update(state, step)

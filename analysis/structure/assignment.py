@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri, softmax
 
-from analysis.arrays import Floats
+from analysis.arrays import Bools, Floats
 from analysis.errors import InputError
 from analysis.structure.options import MIN_PROBABILITY, UNASSIGNED
 
@@ -25,12 +25,15 @@ class Similarity:
         Shaped (people, groups). They assume that a person is from one of the groups, each as likely.
     distances
         Mahalanobis distances from each group; beyond `limit`, a person is unlike it.
+    is_between
+        Whether a person is within `limit` of some mixture of the groups' centres.
     """
 
     groups: tuple[str, ...]
     probabilities: Floats
     distances: Floats
     limit: float
+    is_between: Bools
     axes: int
     notes: tuple[str, ...]
 
@@ -68,9 +71,21 @@ def similarity(people: Floats, reference: Floats, labels: pd.Series, call_rates:
         small
     )
     limit = float(np.sqrt(chdtri(axes, _ATYPICAL_P)))
+    centres, spread = np.array([own.mean(axis=0) for own in members]), np.sqrt(typical.diagonal())
+    mixture = shares_between(people / spread, centres / spread) @ centres
+    is_between = np.linalg.norm((people - mixture) / spread, axis=1) <= limit
     return Similarity(
-        tuple(groups), softmax(log_density, axis=1), np.sqrt(squares), limit, axes, tuple(notes)
+        tuple(groups), softmax(log_density, axis=1), np.sqrt(squares), limit, is_between, axes, tuple(notes)
     )
+
+
+def shares_between(coordinates: Floats, vertices: Floats, least: float = 0) -> Floats:
+    """Barycentric coordinates, with those under `least` raised to it."""
+    centre = vertices.mean(axis=0)
+    offsets = np.nan_to_num(coordinates[:, : vertices.shape[1]] - centre)
+    shares = np.maximum(offsets @ np.linalg.pinv(vertices - centre, 1e-6) + 1 / len(vertices), least)
+    inside: Floats = shares / shares.sum(axis=1, keepdims=True)
+    return inside
 
 
 def assign(similar: Similarity, min_probability: float = MIN_PROBABILITY) -> pd.DataFrame:
@@ -79,7 +94,12 @@ def assign(similar: Similarity, min_probability: float = MIN_PROBABILITY) -> pd.
     probability, distance = (
         values[np.arange(len(best)), best] for values in (similar.probabilities, similar.distances)
     )
-    failures = [np.isnan(probability), distance > similar.limit, probability < min_probability]
+    is_outside = distance > similar.limit
+    failures = [
+        np.isnan(probability),
+        is_outside & ~similar.is_between,
+        is_outside | (probability < min_probability),
+    ]
     reason = pd.Series(np.select(failures, [NO_CALLS, UNLIKE, BETWEEN], ""))
     nearest = pd.Series(np.array(similar.groups)[best]).mask(failures[0])
     return pd.DataFrame(

@@ -12,6 +12,7 @@ from analysis.genome import Build
 from analysis.readers.names import normalise
 from analysis.structure.long_range import region_name
 from analysis.structure.peaks import Peak, find_peak
+from analysis.structure.tracy_widom import Significance
 from analysis.structure.variance import share_between_groups
 from analysis.study.variables import MAX_GROUPS, is_categorical
 
@@ -95,7 +96,7 @@ def diagnose(
     coordinates: pd.DataFrame,
     columns: pd.DataFrame,
     loadings: AxisLoadings | None = None,
-    significant: int | None = None,
+    test: Significance | None = None,
     build: Build | None = None,
     ancestry: str | None = None,
 ) -> Diagnosis:
@@ -105,8 +106,8 @@ def diagnose(
     ----------
     coordinates, columns
         The axes, and what else is known, for the same people.
-    significant
-        The number of leading axes that stand above noise, if known.
+    test
+        Which axes stand above noise, if that is known.
     ancestry
         The column of ancestry labels. A batch is blamed only if it explains more than they do.
     """
@@ -126,9 +127,11 @@ def diagnose(
         best = next(
             (f" “{name}” explains {share:.0%}." for name, share in shares.items() if share >= 0.05), ""
         )
-        if found is None and significant is not None and index >= significant:
+        if found is None and test and index >= test.significant:
             found = NOISE, "Not significant by the Tracy-Widom test."
-        elif found is None and has_loadings and (best or significant is not None):
+        elif found is None and test and index >= test.useful and not best:
+            found = NOISE, "Significant, but no larger than the axes after it, as with leftover LD."
+        elif found is None and has_loadings and (best or test):
             found = STRUCTURE, f"Loadings are spread along the genome.{best}"
         elif found is None:
             lacking = (
@@ -157,7 +160,7 @@ def _region(peak: Peak | None, scores: Floats, build: Build | None) -> tuple[str
 
 def _has_three_clusters(scores: Floats) -> bool:
     """Tight and evenly spaced, like the genotypes of one variant."""
-    centres = np.linspace(*np.quantile(scores, [0.002, 0.998]), 3)
+    centres = np.linspace(np.quantile(scores, 0.002), np.quantile(scores, 0.998), 3)
     for _ in range(20):
         cluster = np.digitize(scores, (centres[1:] + centres[:-1]) / 2)
         sizes = np.bincount(cluster, minlength=3)

@@ -95,11 +95,8 @@ def differentiation(genotypes: Genotypes, rows: Ints, labels: pd.Series) -> Diff
     total, apart = parts.sum(axis=0), 1 - np.eye(len(groups))
     with np.errstate(divide="ignore", invalid="ignore"):
         fst, without = total[0] / total[1], (total[0] - parts[:, 0]) / (total[1] - parts[:, 1])
-    ranked = (
-        pd.concat(best)
-        .nlargest(MARKERS_LISTED, 0)
-        .set_axis(["informativeness", *(f"frequency {g}" for g in groups)], axis=1)
-    )
+    ranked = pd.concat(best).set_axis(["informativeness", *(f"frequency {g}" for g in groups)], axis=1)
+    ranked = ranked.nlargest(MARKERS_LISTED, "informativeness")
     markers = genotypes.variants[["id", "chrom", "pos", "ref", "alt"]].iloc[ranked.index].join(ranked)
     left_out = len(labels) - sizes.sum()
     notes = [f"People with no label, or alone in their group, are left out ({left_out:,})."] * bool(left_out)

@@ -6,13 +6,14 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.runtime.progress import report_progress
 from analysis.structure.bit_planes import add_differences
 from analysis.structure.lanczos import leading_eigenpairs
 from analysis.structure.pca import check_components
+from analysis.structure.projection import call_rates
 from analysis.structure.relatives import person_planes
 from analysis.structure.threads import in_threads
 
@@ -26,7 +27,6 @@ class Scaling:
 
     coordinates: Floats
     tree: Floats
-    variants: int
 
     def clusters(self, count: int) -> Ints:
         """Numbered from 1, the largest first."""
@@ -42,31 +42,30 @@ def check_size(people: int) -> None:
         )
 
 
-def ibs_distances(genotypes: Genotypes, rows: Ints) -> Floats:
+def comparable(genotypes: Genotypes, rows: Ints) -> Bools:
+    """People with over half of their calls, any two of whom therefore share some."""
+    return np.asarray(call_rates(genotypes, rows) > 0.5)
+
+
+def ibs_distances(genotypes: Genotypes, rows: Ints, people: Bools) -> Floats:
     """The share of alleles that differ, over the variants called in both people: 1 - PLINK's DST."""
-    size = len(genotypes.samples)
+    size = int(people.sum())
     check_size(size)
     differing, compared = np.zeros((2, size, size), np.float32)
     for first in range(0, len(rows), _VARIANTS_AT_ONCE):
-        planes = person_planes(genotypes, rows[first : first + _VARIANTS_AT_ONCE], np.ones(size, bool))
+        planes = person_planes(genotypes, rows[first : first + _VARIANTS_AT_ONCE], people)
 
         def block(start: int, planes: np.ndarray = planes) -> None:
             add_differences(planes, start, min(start + _PEOPLE_AT_ONCE, size), differing, compared)
 
         list(in_threads("Comparing people", block, range(0, size, _PEOPLE_AT_ONCE)))
     for person in range(1, size):
-        if not compared[person, :person].all():
-            pair = genotypes.samples["sample"].iloc[[compared[person, :person].argmin(), person]]
-            raise InputError(
-                f"{' and '.join(pair)} are never both called, so they have no distance. Remove whoever has "
-                "few calls."
-            )
         differing[person, :person] /= compared[person, :person]
     distances: Floats = np.add(differing, differing.T)
     return distances
 
 
-def scale_and_cluster(distances: Floats, variants: int, axes: int = 4, seed: int = 0) -> Scaling:
+def scale_and_cluster(distances: Floats, axes: int = 4, seed: int = 0) -> Scaling:
     """Classical scaling (Torgerson 1952, Psychometrika 17:401) and complete-linkage clustering."""
     check_components(axes, len(distances), "people")
     squares = distances**2
@@ -82,4 +81,4 @@ def scale_and_cluster(distances: Floats, variants: int, axes: int = 4, seed: int
     )
     report_progress("Clustering", 0.5)
     tree = linkage(squareform(distances, checks=False), "complete")
-    return Scaling(vectors * np.sqrt(np.maximum(values, 0)), tree, variants)
+    return Scaling(vectors * np.sqrt(np.maximum(values, 0)), tree)

@@ -131,7 +131,9 @@ def _further_tables(study: Study, recipe: Recipe, extras: Extras) -> Tables:
 
     def distances() -> Iterator[pd.DataFrame]:
         ids, matrix = (
-            pd.Index(genotypes_of(study, recipe.genotypes).samples["sample"]),
+            pd.Index(genotypes_of(study, recipe.genotypes).samples["sample"])[
+                ancestry.compared(study, recipe)[1]
+            ],
             ancestry.distances_of(study, recipe),
         )
         for rows in (slice(start, start + _IBS_ROWS) for start in range(0, len(ids), _IBS_ROWS)):

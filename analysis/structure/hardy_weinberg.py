@@ -65,7 +65,7 @@ def _scores(
     slopes: Floats,
     basis: Floats,
     leverage: Floats,
-    floor: float,
+    floor: np.float32,
 ) -> Floats:
     """For each variant, the excess of heterozygotes given the frequencies, and its variance."""
     out, own = np.empty((len(counts), 2)), np.empty(len(people), np.float32)

@@ -28,7 +28,7 @@ class Options:
     max_kinship
         One of each pair above this is left out of the fit. The default is second degree or closer.
     outlier_sd, outlier_rounds
-        People and variants this far out on a significant axis are left out, and the fit is repeated.
+        People and variants this far out on a useful axis are left out, and the fit is repeated.
     """
 
     components: int = 10

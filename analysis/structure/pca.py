@@ -85,12 +85,13 @@ def principal_components(
     varies = (frequency > 0) & (frequency < 1)
     rows, frequency = rows[varies], frequency[varies]
     check_components(components, len(rows), "variants that vary")
-    slopes = None
+    values_by_code, slopes = standard_values(frequency), None
+    squares = (counts[varies] * values_by_code**2).sum(axis=1)
     if regress:
         from analysis.structure.pruning import slopes_on_previous
 
-        slopes = slopes_on_previous(genotypes, rows, fitted, regress)
-    matrix, passes = GenotypeMatrix(genotypes, rows, standard_values(frequency), slopes), iter(range(1, 1000))
+        slopes = slopes_on_previous(genotypes, rows, fitted, regress, np.sqrt(squares))
+    matrix, passes = GenotypeMatrix(genotypes, rows, values_by_code, slopes), iter(range(1, 1000))
     values, leading, converged = leading_eigenpairs(
         lambda columns: relationship_times(matrix, fitted, columns, f"Finding the axes, pass {next(passes)}"),
         size,
@@ -108,8 +109,7 @@ def principal_components(
     loadings = (matrix.by_variant(vectors, "Computing loadings") / singular).astype(np.float32)
     if not fitted.all():
         vectors[~fitted] = (matrix.by_person(loadings, "Projecting people") / singular)[~fitted]
-    trace = float((counts[varies] * matrix.values**2).sum() / len(rows))
-    return Pca(values, vectors, fitted, rows, frequency, loadings, converged, trace, slopes)
+    return Pca(values, vectors, fitted, rows, frequency, loadings, converged, float(squares.mean()), slopes)
 
 
 def check_components(components: int, available: int, what: str) -> None:

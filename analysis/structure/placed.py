@@ -14,7 +14,7 @@ from analysis.structure.options import MIN_PROBABILITY, UNASSIGNED
 from analysis.structure.recipe import Recipe
 from analysis.structure.study_labels import recipe_key
 from analysis.study import variables
-from analysis.study.people import People, is_reference, join_people, person_keys
+from analysis.study.people import People, is_reference, join_people, person_keys, rows_in
 from analysis.study.study import Study
 
 MOST_SIMILAR, ROLE, CALL_RATE = "Most similar group", "Role in the fit", "Call rate"
@@ -70,11 +70,10 @@ def placed_people(study: Study, pcs: str | Recipe, min_probability: float = MIN_
     keys = people.keys_of(components)
 
     def locate() -> tuple[Ints, Bools]:
-        index = people.frame.index
-        return np.arange(len(keys)) if index.equals(keys) else index.get_indexer(keys), is_reference(keys)
+        return rows_in(people.frame.index, keys), is_reference(keys)
 
     rows, reference = cached(("places", key, people.key), locate)
-    labels, said = None, components.labels.frame.columns if components.labels else []
+    labels, said = None, set(components.labels.frame.columns if components.labels else ())
     if reference.any():
         known = (people.frame[name].iloc[rows] for name in variables.grouping_names(people))
         labels = next(
@@ -121,7 +120,7 @@ def _computed(study: Study, recipe: Recipe, key: str, people: People, min_probab
         people,
         table[structure.axes].set_axis(keys),
         families,
-        cached(("places", key, people.key), lambda: people.frame.index.get_indexer(keys)),
+        cached(("places", key, people.key), lambda: rows_in(people.frame.index, keys)),
         reference,
         table.get("label"),
         table.filter([MOST_SIMILAR, ROLE, CALL_RATE]),

@@ -247,7 +247,7 @@ def _leave_out_outliers(left: _Left, pca: Pca, build: Build | None) -> Pca:
     """Variants are judged once no person is far out, since a few people's axis has extreme loadings too."""
     limit = left.options.outlier_sd
     for number in range(1, left.options.outlier_rounds + 1):
-        axes = min(_OUTLIER_AXES, axis_significance(left.genotypes, pca, quick=True).significant)
+        axes = min(_OUTLIER_AXES, axis_significance(left.genotypes, pca, quick=True).useful)
         far = left.people & (np.abs(pca.vectors[:, :axes]) > limit / np.sqrt(left.people.sum())).any(axis=1)
         extreme, regions = np.zeros(len(pca.rows), bool), []
         for loadings in pca.loadings.T[:axes]:

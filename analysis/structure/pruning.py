@@ -86,9 +86,10 @@ def prune_by_vif(
     return _by_chromosome("Pruning by VIF", genotypes, rows, prune)
 
 
-def slopes_on_previous(genotypes: Genotypes, rows: Ints, people: Bools, lags: int) -> Floats:
-    """Each standardised variant's regression on the `lags` before it on its chromosome, the nearest first.
+def slopes_on_previous(genotypes: Genotypes, rows: Ints, people: Bools, lags: int, spreads: Floats) -> Floats:
+    """Each variant's regression on the `lags` before it on its chromosome, the nearest first.
 
+    `spreads` is proportional to the variants' standard deviations, as they are coded.
     This is smartpca's `nsnpldregress` (Patterson, Price and Reich 2006, PLoS Genetics 2:e190).
     """
     chrom = genotypes.variants["chrom"].to_numpy()[rows]
@@ -97,11 +98,14 @@ def slopes_on_previous(genotypes: Genotypes, rows: Ints, people: Bools, lags: in
         band = np.vstack([np.eye(1, lags + 1).repeat(lags, axis=0), _band(genotypes, own, people, lags)])
         previous = np.arange(lags, len(band))[:, None] - np.arange(1, lags + 1)
         inverse = np.linalg.pinv(_correlations(band, previous), rcond=1e-2, hermitian=True)
-        slopes: Floats = np.einsum("vij,vj->vi", inverse, band[lags:, 1:]).astype(np.float32)
+        slopes: Floats = np.einsum("vij,vj->vi", inverse, band[lags:, 1:])
         return slopes
 
     runs = np.split(rows, np.flatnonzero(np.diff(chrom)) + 1)
-    return np.concatenate(list(in_threads("Regressing on earlier variants", regress, runs)))
+    standard = np.concatenate(list(in_threads("Regressing on earlier variants", regress, runs)))
+    before = np.column_stack([np.roll(spreads, lag) for lag in range(1, lags + 1)])
+    scaled: Floats = standard * spreads[:, None] / np.where(before > 0, before, np.inf)
+    return scaled.astype(np.float32)
 
 
 def in_genome_order(genotypes: Genotypes, rows: Ints) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 from analysis.arrays import Floats
 from analysis.readers.pcs import Components, Eigenvalues
 from analysis.readers.source import Kind
+from analysis.runtime.cache import cached
 from analysis.study.inputs import Input
 from analysis.study.people import readable
 from analysis.study.study import Study
@@ -40,7 +41,7 @@ def spectrum_of(study: Study, item: Input) -> Spectrum | None:
     if values is not None:
         is_whole = len(values) >= len(components.frame) - _RANK_LOST
         return Spectrum(values, values / values.sum() if is_whole else None, True)
-    variances = components.frame.var().to_numpy()
+    variances = cached(("variances", item.key()), lambda: components.frame.var().to_numpy())
     return Spectrum(variances, None, False) if np.ptp(variances) > 0.05 * variances.max() else None
 
 

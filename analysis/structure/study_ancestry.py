@@ -5,20 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Kind
 from analysis.runtime.cache import cached
-from analysis.structure.admixture import MAX_ANCESTRIES, corners, fit_admixture, shares_between
+from analysis.structure.admixture import (
+    MAX_ANCESTRIES,
+    Admixture,
+    corners,
+    fit_admixture,
+    without_sampling_noise,
+)
+from analysis.structure.assignment import shares_between
 from analysis.structure.differentiation import Differentiation, allele_counts, differentiation
-from analysis.structure.distance import Scaling, check_size, ibs_distances, scale_and_cluster
+from analysis.structure.distance import Scaling, check_size, comparable, ibs_distances, scale_and_cluster
 from analysis.structure.recipe import Recipe
 from analysis.structure.standardised import GenotypeMatrix
 from analysis.structure.study_labels import column_key, labels_of, recipe_key
 from analysis.structure.study_structure import (
-    Structure,
     fitted_genotypes,
     genotypes_of,
     panel_labels,
@@ -56,6 +62,8 @@ def _proportions(study: Study, recipe: Recipe, count: int | None) -> Shares:
     structure, reference = structure_of(study, recipe), fitted_genotypes(study, recipe)
     pca, places = structure.fit.pca, structure.fit.coordinates
     doses = GenotypeMatrix(reference, pca.rows, np.tile(_DOSE_OF_CODE, (len(pca.rows), 1)))
+    fits: list[Admixture] = []
+    frequencies: Floats
     if count is None:
         if structure.similarity is None:
             raise InputError(
@@ -63,8 +71,8 @@ def _proportions(study: Study, recipe: Recipe, count: int | None) -> Shares:
             )
         names, labels = list(structure.similarity.groups), panel_labels(study, recipe).where(pca.fitted)
         alt, called = allele_counts(reference, pca.rows, labels, names)
-        # One allele's worth of the pooled frequency keeps an unseen allele from ruling a group out.
-        frequencies, learnt = (alt + pca.frequency[:, None]) / (called + 1), None
+        frequencies = np.where(called > 0, alt / np.maximum(called, 1), pca.frequency[:, None])
+        alleles = called.mean(axis=0)
         vertices = np.array([places[(labels == name).to_numpy()].mean(axis=0) for name in names])
     else:
         check_ancestries(recipe, count)
@@ -74,24 +82,22 @@ def _proportions(study: Study, recipe: Recipe, count: int | None) -> Shares:
             pca.loadings[:, : count - 1] @ (vertices * np.sqrt(pca.values[: count - 1] * len(pca.rows))).T
         )
         guess = pca.frequency[:, None] + offsets * np.sqrt(pca.frequency * (1 - pca.frequency) / 2)[:, None]
-        learnt = fit_admixture(doses, start, guess.clip(0.005, 0.995), pca.fitted)
-        frequencies = learnt.frequencies
-    if learnt is None or structure.alignment:
-        own = (
-            structure.alignment.matrix(genotypes_of(study, recipe.genotypes), doses)
-            if structure.alignment
-            else doses
-        )
-        coordinates = structure.table[structure.axes].to_numpy() if structure.alignment else places
-        learnt = fit_admixture(own, shares_between(coordinates, vertices), frequencies, None)
-    frame = pd.DataFrame(learnt.shares[structure.own], columns=names).where(
+        fits = [fit_admixture(doses, start, guess.clip(0.005, 0.995), pca.fitted)]
+        frequencies, alleles = fits[0].frequencies, 2 * (fits[0].shares[pca.fitted] ** 2).sum(axis=0)
+    if recipe.panel:
+        if structure.alignment:
+            doses = structure.alignment.matrix(genotypes_of(study, recipe.genotypes), doses)
+            places = structure.table[structure.axes].to_numpy()
+        fixed = without_sampling_noise(frequencies, alleles)
+        fits.append(fit_admixture(doses, shares_between(places, vertices), fixed, None))
+    frame = pd.DataFrame(fits[-1].shares[structure.own], columns=names).where(
         structure.table["PC1"].notna(), axis=0
     )
     notes = [
         "The estimates were still moving when the fit stopped: the data say little about this many "
         "ancestries."
     ]
-    return Shares(frame, len(pca.rows), tuple(notes * (not learnt.converged)))
+    return Shares(frame, len(pca.rows), tuple(notes * (not all(fit.converged for fit in fits))))
 
 
 def differentiation_of(study: Study, genotypes: str, column: str) -> Differentiation:
@@ -108,20 +114,23 @@ def differentiation_of(study: Study, genotypes: str, column: str) -> Differentia
     return cached(("fst", item.key(), column_key(study, column)), compute)
 
 
-def distances_of(study: Study, recipe: Recipe) -> Floats:
-    """Between everyone in the study's genotypes, at the variants that the PCA used. Too large to cache."""
+def compared(study: Study, recipe: Recipe) -> tuple[Ints, Bools]:
+    """The variants that distances are over, which are the PCA's, and the people they are between."""
     genotypes = genotypes_of(study, recipe.genotypes)
     check_size(len(genotypes.samples))
-    return ibs_distances(genotypes, _own_rows(structure_of(study, recipe)))
+    structure = structure_of(study, recipe)
+    rows = (
+        np.sort(structure.alignment.rows[structure.fit.pca.rows])
+        if structure.alignment
+        else structure.fit.pca.rows
+    )
+    return rows, cached(("comparable", recipe_key(study, recipe)), lambda: comparable(genotypes, rows))
+
+
+def distances_of(study: Study, recipe: Recipe) -> Floats:
+    """Too large to cache."""
+    return ibs_distances(genotypes_of(study, recipe.genotypes), *compared(study, recipe))
 
 
 def scaling_of(study: Study, recipe: Recipe) -> Scaling:
-    def compute() -> Scaling:
-        return scale_and_cluster(distances_of(study, recipe), len(structure_of(study, recipe).fit.pca.rows))
-
-    return cached(("mds", recipe_key(study, recipe)), compute)
-
-
-def _own_rows(structure: Structure) -> Ints:
-    rows = structure.fit.pca.rows
-    return np.sort(structure.alignment.rows[rows]) if structure.alignment else rows
+    return cached(("mds", recipe_key(study, recipe)), lambda: scale_and_cluster(distances_of(study, recipe)))

@@ -46,8 +46,12 @@ def axes_of(study: Study, pcs: str | Recipe) -> Axes:
 
 
 def _axes(study: Study, pcs: str | Recipe, placed: Placed) -> Axes:
-    people, counted, significant = placed.people, np.ones(len(placed.frame), bool), None
-    columns = {name: placed.column(name) for name, origin in people.columns.items() if not origin.fault}
+    people, counted, test = placed.people, np.ones(len(placed.frame), bool), None
+    columns = {
+        name: placed.column(name)
+        for name, origin in people.columns.items()
+        if not (origin.fault or origin.is_selection)
+    }
     loadings: AxisLoadings | None
     source: Input | None
     if isinstance(pcs, Recipe):
@@ -55,13 +59,13 @@ def _axes(study: Study, pcs: str | Recipe, placed: Placed) -> Axes:
         loadings = AxisLoadings.of(variants.iloc[fit.pca.rows], fit.pca.loadings, "")
         source = study.named(Kind.GENOTYPES, pcs.panel.genotypes if pcs.panel else pcs.genotypes)
         counted = placed.is_reference | placed.columns[ROLE].isin([FITTED, PROJECTED]).to_numpy()
-        columns[CALL_RATE], significant = placed.columns[CALL_RATE].round(6), fit.test.significant
+        columns[CALL_RATE], test = placed.columns[CALL_RATE].round(6), fit.test
     else:
         loadings, source = _loadings_of_file(study, study.named(Kind.PCS, pcs), placed)
     build = study.build_of(source) if source else study.build
     known = pd.DataFrame(columns, pd.RangeIndex(len(counted)))[counted]
     diagnosis = diagnose(
-        placed.frame[counted], known, loadings, significant, build, variables.default_grouping(people)
+        placed.frame[counted], known, loadings, test, build, variables.default_grouping(people)
     )
     return Axes(diagnosis, loadings)
 

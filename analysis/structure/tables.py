@@ -52,11 +52,13 @@ def hardy_weinberg_table(study: Study, recipe: Recipe) -> pd.DataFrame:
 
 
 def mds_table(study: Study, recipe: Recipe, clusters: int) -> pd.DataFrame:
-    from analysis.structure.study_ancestry import scaling_of
+    """Everyone, with missing values for those who lack half of their calls."""
+    from analysis.structure.study_ancestry import compared, scaling_of
 
     scaled, samples = scaling_of(study, recipe), genotypes_of(study, recipe.genotypes).samples
     axes = {f"MDS{number}": values for number, values in enumerate(scaled.coordinates.T, 1)}
-    return samples.filter(["sample", "family"]).assign(**axes, cluster=scaled.clusters(clusters))
+    places = pd.DataFrame(axes, samples.index[compared(study, recipe)[1]])
+    return samples.filter(["sample", "family"]).join(places.assign(cluster=scaled.clusters(clusters)))
 
 
 def _variants(study: Study, recipe: Recipe, rows: Ints) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from scipy.special import airy
 from analysis.arrays import Floats
 
 LEVEL = 0.05
+_DROP, _STRONG = 0.95, 2.0
 _NODES, _REACH, _TAIL_FROM = 48, 22.0, 30.0
 
 
@@ -20,13 +21,17 @@ class Significance:
     table
         A row per axis: eigenvalue, share (of the total variance), effective_markers, statistic, neglog10p.
     significant
-        The number of leading axes with p below `LEVEL`: those worth using as covariates.
+        The number of leading axes with p below `LEVEL`.
+    useful
+        The number worth using as covariates: the significant ones. If all are, as LD alone can bring about,
+        a last run of weak axes with no drop of 5% between them is not counted.
     bulk_mean, bulk_markers
         The mean eigenvalue, and the effective number of markers, once those axes are set aside.
     """
 
     table: pd.DataFrame
     significant: int
+    useful: int
     people: int
     bulk_mean: float
     bulk_markers: float
@@ -77,7 +82,19 @@ def significance(values: Floats, rest: float, rest_squared: float, people: int) 
             "neglog10p": neglog10p,
         }
     )
-    return Significance(table, leading, people, total[leading] / max(count[leading], 1), markers[leading])
+    mean, useful = total[leading] / max(count[leading], 1), leading
+    if leading == len(values) > 1:
+        drops = values[1:] < _DROP * values[:-1]
+        edge = mean * (1 + np.sqrt(count[leading] / markers[leading])) ** 2
+        useful = (
+            int(
+                np.flatnonzero(
+                    np.append(drops, drops[-1] and _DROP * values[-1] > edge) | (values > _STRONG * edge)
+                ).max(initial=-1)
+            )
+            + 1
+        )
+    return Significance(table, leading, useful, people, mean, markers[leading])
 
 
 def shrinkage(test: Significance) -> Floats:

@@ -8,7 +8,14 @@ from analysis.arrays import Floats
 
 def share_between_groups(coordinates: Floats, labels: pd.Series) -> float:
     """The between-group sum of squares over the total, for (people, axes), among labelled people."""
-    codes = pd.factorize(labels)[0]
-    codes, centred = codes[codes >= 0], coordinates[codes >= 0] - coordinates[codes >= 0].mean(axis=0)
-    between = sum((np.bincount(codes, axis) ** 2 / np.bincount(codes)).sum() for axis in centred.T)
-    return float(between / ((centred**2).sum() or 1))
+    codes, between, total = pd.factorize(labels)[0], 0.0, 0.0
+    known = codes >= 0
+    codes = codes[known]
+    sizes = np.bincount(codes)
+    for axis in coordinates.T:
+        centred = axis[known] - axis[known].mean()
+        between, total = (
+            between + (np.bincount(codes, centred) ** 2 / sizes).sum(),
+            total + (centred**2).sum(),
+        )
+    return float(between / (total or 1))

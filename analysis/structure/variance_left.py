@@ -19,7 +19,7 @@ def axis_significance(genotypes: Genotypes, pca: Pca, *, quick: bool = False, se
     """Tracy-Widom tests of a PCA's axes.
 
     The sums are exact for small data, unless `quick`. Otherwise the sum of squares comes from random
-    probes (Hutchinson 1990, Commun. Stat. Simul. Comput. 19:433), which moves a statistic by under 1.
+    probes (Hutchinson 1990, Commun. Stat. Simul. Comput. 19:433), and a statistic can be off by 1.
     """
     matrix, axes = pca.matrix(genotypes), pca.vectors[pca.fitted]
     size, rng = len(axes), np.random.default_rng(seed)

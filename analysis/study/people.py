@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from analysis.arrays import Bools
+from analysis.arrays import Bools, Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.names import normalise
@@ -85,6 +87,12 @@ def _in_several_families(tables: Sequence[PeopleTable]) -> tuple[str, ...]:
     return tuple(sorted(repeated))
 
 
+def rows_in(keys: pd.Index, wanted: pd.Index) -> Ints:
+    """The row of `keys` for each of `wanted`, or -1. Pandas would first turn every ID into an object."""
+    own, asked = (pa.array(index.array, pa.large_string()) for index in (keys, wanted))
+    return np.asarray(pc.index_in(asked, own).fill_null(-1), np.intp)
+
+
 def is_reference(keys: pd.Index) -> Bools:
     return np.asarray(keys.str.startswith(REFERENCE_PREFIX), bool)
 
@@ -118,7 +126,7 @@ def _with_selections(people: People, selections: Sequence[NamedSelection]) -> Pe
         for selection in selections:
             name, members = selection.name, selection.members()
             if members is not None:
-                inside = people.frame.index.isin(members)
+                inside = rows_in(members, people.frame.index) >= 0
                 is_taken = name in people.columns or name == ALL_SELECTIONS
                 labels[f"{name} (selection)" if is_taken else name] = pd.Series(f"not {name}", rows).mask(
                     inside, name
@@ -149,7 +157,8 @@ def _join(inputs: Sequence[Input]) -> People:
     values: dict[str, pd.Series] = {}
     columns: dict[str, Column] = {}
     for (item, labels), own in zip([(i, t) for i, t in labelled if t], keys[len(tables) :], strict=True):
-        for name, series in labels.frame.set_axis(own).reindex(everyone).items():
+        aligned = labels.frame.reset_index(drop=True).reindex(rows_in(own, everyone)).set_axis(everyone)
+        for name, series in aligned.items():
             name = f"{name} proportion" if item.kind is Kind.PROPORTIONS else str(name)
             origin = Column(item.kind, item.label)
             if isinstance(labels, SampleTable):

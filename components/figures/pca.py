@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 
 from analysis.arrays import Bools, Floats, Ints
 from components.figures.palette import UNLABELLED, Palette
-from components.figures.theme import ACCENT, FAINT, GREY, new_figure, plain, scatter, translucent
+from components.figures.theme import ACCENT, FAINT, GREY, new_figure, plain, scatter
 from components.figures.thinning import MAX_DRAWN, points_to_draw
 
 _SMALL_GROUP, _GRID_COLUMNS = 200, 3
@@ -66,7 +66,7 @@ def label_layers(
         if count := np.count_nonzero(members):
             marker: dict[str, Any] = {"color": look.colour, "symbol": look.symbol}
             if is_reference:
-                marker = {"color": translucent(look.colour, 0.2), "symbol": "circle"}
+                marker = {"color": _pale(look.colour), "symbol": "circle"}
             heading = "Reference" if is_reference else plain(labels.name)
             detail = plain(label) + ", reference" * is_reference
             layers.append(
@@ -75,11 +75,16 @@ def label_layers(
     return layers
 
 
+def _pale(colour: str) -> str:
+    """Opaque, since see-through points add up to full colour where they crowd."""
+    return "#" + bytes(round(0.35 * part + 0.65 * 235) for part in bytes.fromhex(colour[1:])).hex()
+
+
 def number_layers(numbers: pd.Series, among: Bools) -> list[Layer]:
     values, name = numbers.to_numpy(np.float32), plain(numbers.name)
     known = among & np.isfinite(values)
     bar = {"title": {"text": name, "side": "right"}, "thickness": 12, "len": 0.8, "outlinewidth": 0}
-    scale = {"colorscale": "Viridis", "colorbar": bar}
+    scale: dict[str, Any] = {"colorscale": "Viridis", "colorbar": bar}
     if known.any():
         scale |= {"cmin": float(values[known].min()), "cmax": float(values[known].max())}
     layers = [
@@ -126,7 +131,7 @@ def space_figure(cloud: Cloud, axes: tuple[str, str, str]) -> go.Figure:
     for trace in _traces(cloud, cloud.drawn(list(combinations(axes, 2)), MAX_DRAWN), axes, MAX_DRAWN):
         marker, chosen = trace.pop("marker"), trace.pop("selectedpoints", None)
         symbol = marker.get("symbol", "circle")
-        marker |= {"symbol": _SOLID_SYMBOLS.get(symbol, symbol), "line": {"width": 0}}
+        marker |= {"symbol": _SOLID_SYMBOLS.get(symbol, symbol), "line": {"width": 0}, "opacity": 1}
         # Plotly cannot dim points in 3D, so the selected ones are larger.
         if chosen is not None:
             marker["size"] = np.where(np.isin(np.arange(len(trace["x"])), chosen), 12, 4).astype(np.uint8)
@@ -157,10 +162,10 @@ def _traces(
         own = layer.members[drawn]
         rows, marker = drawn[own], {"size": size, "opacity": 0.75, **layer.marker}
         if layer.is_reference:
-            marker["size"] = 2 * size
+            marker |= {"size": 1.5 * size, "opacity": 1}
         if layer.values is not None:
             marker |= {"color": layer.values[rows], "showscale": is_first}
-        trace = {
+        trace: dict[str, Any] = {
             **{
                 letter: cloud.frame[axis].to_numpy()[rows].astype(np.float32)
                 for letter, axis in zip("xyz", axes, strict=False)
@@ -173,7 +178,7 @@ def _traces(
             "legendgroup": layer.heading + layer.name,
             "mode": "markers",
             "marker": marker,
-            "unselected": {"marker": {"opacity": 0.4 if layer.is_reference else 0.1}},
+            "unselected": {"marker": {"opacity": 1 if layer.is_reference else 0.1}},
             "hovertemplate": f"<b>%{{text}}</b><br>{layer.detail}<extra></extra>",
         }
         if cloud.selected is not None:

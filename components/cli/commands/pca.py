@@ -105,7 +105,11 @@ def pca(
     ]
     show_notes([*dropped, *structure.notes])
     show(structure.fit.steps.to_string(index=False))
-    show(f"{structure.fit.test.significant} of {components} axes are significant by the Tracy-Widom test.")
+    test = structure.fit.test
+    show(
+        f"Of {components} axes, significant by the Tracy-Widom test: {test.significant}; worth using: "
+        f"{test.useful}."
+    )
     if recipe.panel:
         counts = pcs_table(structure, min_probability)["most_similar"].value_counts()
         show(

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.structure.spectrum import standing_out
 from analysis.writing import tsv_bytes
 from components.figures.pca_axes import hardy_weinberg_figure
 from components.pages.common import counted, people
@@ -36,9 +35,7 @@ def steps(visit: Visit, view: PcaView) -> Exhibit:
         Stat("Variants used", f"{last['variants']:,}", f"of {first['variants']:,}"),
         Stat("People in the fit", f"{last['people']:,}", f"of {first['people']:,} {whose}people"),
         Stat(
-            "Significant axes",
-            f"{test.significant}{' or more' * (test.significant == len(test.table))}",
-            "by the Tracy-Widom test",
+            "Axes worth using", str(test.useful), f"of {len(test.table)}; {test.significant} are significant"
         ),
     ]
     names = ["Step", "Variants removed", "People left out", "Variants", "People"]
@@ -58,18 +55,18 @@ def steps(visit: Visit, view: PcaView) -> Exhibit:
 def significance(visit: Visit, view: PcaView) -> Exhibit:
     fit = structure_for(visit, view).fit
     table, count = fit.test.table, fit.test.significant
-    clear = min(count, standing_out(table["eigenvalue"].to_numpy()))
     if not count:
         sentence = "No axis is significant, so none is needed as a covariate."
-    elif count < len(table):
+    elif fit.test.useful < count:
         sentence = (
-            f"{counted(count, 'axis is', 'axes are')} significant at 5%, and worth using as covariates."
+            f"Use {counted(fit.test.useful, 'axis', 'axes')} as covariates. The others are significant too, "
+            "but no larger than their neighbours, as with leftover LD."
         )
     else:
         sentence = (
-            f"All {count} axes are significant at 5%, and worth using as covariates; later ones may be too."
+            f"{counted(count, 'axis is', 'axes are')} significant at 5%, and worth using as covariates."
         )
-    sentence += f" Most of the structure is in the first {clear}." * (0 < clear < count)
+        sentence += " Later ones may be too: compute more." * (count == len(table))
     names = ["Axis", "Eigenvalue", "Share of variance", "Effective markers", "Statistic", "−log₁₀ p"]
     rough = ", ".join(table["axis"][~fit.pca.converged])
     return Exhibit(

@@ -14,11 +14,12 @@ from components.spec.page import Card, Tab, Visit
 
 def scaling(visit: Visit, view: PcaView) -> Exhibit:
     recipe = view.computed()
-    from analysis.structure.study_ancestry import scaling_of
+    from analysis.structure.study_ancestry import compared
     from analysis.structure.tables import mds_table
 
-    table, variants = mds_table(visit.study, recipe, view.clusters), scaling_of(visit.study, recipe).variants
-    labels = table["cluster"].astype("str").rename("Cluster")
+    everyone, variants = mds_table(visit.study, recipe, view.clusters), len(compared(visit.study, recipe)[0])
+    table = everyone.dropna(subset="cluster")
+    labels = table["cluster"].astype(int).astype("str").rename("Cluster")
     layers = figures.label_layers(labels, np.ones(len(table), bool), palette(labels.unique()))
     pair = view.shown[0], view.shown[1]
     sentence = (
@@ -30,20 +31,24 @@ def scaling(visit: Visit, view: PcaView) -> Exhibit:
         figures.pair_figure(figures.Cloud(table.set_index("sample"), layers), pair, pair).update_layout(
             dragmode="zoom"
         ),
-        numbers=lambda: table,
+        numbers=lambda: everyone,
+        notes=[f"Left out, with half of their calls missing or more: {people(len(everyone) - len(table))}."]
+        * (len(table) < len(everyone)),
     )
 
 
 def clusters(visit: Visit, view: PcaView) -> Exhibit:
     recipe = view.computed()
-    from analysis.structure.study_ancestry import scaling_of
+    from analysis.structure.study_ancestry import compared, scaling_of
 
     scaled = scaling_of(visit.study, recipe)
-    members = pd.Series(scaled.clusters(view.clusters), name="Cluster")
+    members = pd.Series(
+        scaled.clusters(view.clusters), np.flatnonzero(compared(visit.study, recipe)[1]), name="Cluster"
+    )
     table = members.value_counts().sort_index().to_frame("People")
     if view.grouping:
         labels = labels_of(visit.study, recipe.genotypes, view.grouping).fillna(UNLABELLED)
-        table = table.join(pd.crosstab(members, labels), rsuffix=" (label)")
+        table = table.join(pd.crosstab(members, labels).add_suffix(" "))
     widest = scaled.tree[-len(table), 2] if len(table) < len(members) else 0
     return Exhibit(
         f"No two people in one cluster differ at more than {widest:.1%} of their alleles.",

@@ -15,7 +15,7 @@ from analysis.structure.selection import Lasso, selected_rows
 from analysis.structure.spectrum import Spectrum, spectrum_of, standing_out
 from analysis.structure.variance import share_between_groups
 from analysis.study import variables
-from analysis.study.people import readable
+from analysis.study.people import readable, rows_in
 from components.figures import pca as figures
 from components.figures.palette import UNLABELLED, Palette
 from components.figures.pca_axes import SCREE_AXES, scree_figure
@@ -73,7 +73,7 @@ def _selected(visit: Visit, placed: Placed) -> Bools | None:
     found = selected_rows(visit.study, visit.lasso) if visit.lasso else None
     if found is None or visit.selected is None:
         return None
-    return found[1] if found[0].key == placed.key else placed.frame.index.isin(visit.selected)
+    return found[1] if found[0].key == placed.key else rows_in(visit.selected, placed.frame.index) >= 0
 
 
 def scatter(visit: Visit, view: PcaView) -> Exhibit:

@@ -23,7 +23,7 @@ def recipe_controls(visit: Visit, form: Form) -> Recipe:
         "components", "Number of PCs", (2, MAX_COMPONENTS, 1), _USUAL.components, style="number"
     )
     panel = _panel(visit, form, genotypes, labels, columns) if columns else None
-    as_is = form.switch("as_is", "Use the data as they are", hint="No filters, pruning or outlier removal.")
+    as_is = form.switch("as_is", "Use the data as is", hint="No filters, pruning or outlier removal.")
     form.folded = True
     settings = {} if as_is else _cleaning(form, has_groups=bool(columns))
     grouping = None
