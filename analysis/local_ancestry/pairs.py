@@ -59,8 +59,7 @@ def pair_posteriors(evidence: Floats, shares: Floats, redraw: Floats, swap: Floa
     windows, _, k, people = evidence.shape
     before, after = np.empty((2, windows, k, k, people), np.float32)
     sweep(evidence, shares, redraw, swap, before)
-    backwards = (np.roll(values[::-1], 1) for values in (redraw, swap))
-    sweep(evidence[::-1].copy(), shares, *backwards, after)
+    sweep(evidence[::-1].copy(), shares, np.roll(redraw[::-1], 1), np.roll(swap[::-1], 1), after)
     relative = evidence / shares
     before *= after[::-1]
     before *= relative[:, 0, :, None]

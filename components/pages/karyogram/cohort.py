@@ -42,7 +42,7 @@ def painting(visit: Visit, view: KaryogramView) -> Exhibit:
     notes = [f"One person in {step} is drawn. Select fewer to see everyone."] * (step > 1)
     if view.confident_from:
         notes.append(
-            f"Paler tracts have a confidence below {view.confident_from:g}. Blank stretches are not called."
+            f"Fainter tracts have a confidence below {view.confident_from:g}. Blank stretches are not called."
         )
     return Exhibit(
         f"{2 * len(shares):,} haplotypes of {who}" + (f", on average {parts}." if parts else "."),

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.genome import BUILDS, Build, X, chromosome_code, chromosome_name, chromosomes
-from analysis.local_ancestry.genetic_scale import with_centimorgans
+from analysis.local_ancestry.genetic_scale import implied_map, with_centimorgans
 from analysis.local_ancestry.repair import Repair, repair_tracts
 from analysis.local_ancestry.study_painting import PaintRequest, painting_of
 from analysis.local_ancestry.study_tracts import (
@@ -112,7 +112,7 @@ def _patterns(_visit: Visit, form: Form, _view: KaryogramView) -> dict[str, Any]
 def _confidence(_visit: Visit, form: Form, view: KaryogramView) -> dict[str, Any]:
     if view.cohort.tracts.frame["confidence"].head(10_000).isna().all():
         return {}
-    return {"confident_from": form.number("confidence", "Paler below confidence", (0.5, 1, 0.01), 0.9)}
+    return {"confident_from": form.number("confidence", "Fainter below confidence", (0.5, 1, 0.01), 0.9)}
 
 
 def _chromosome(_visit: Visit, form: Form, view: KaryogramView) -> dict[str, Any]:
@@ -197,8 +197,10 @@ def in_centimorgans(visit: Visit, view: KaryogramView, tracts: Tracts) -> Tracts
     fitting = (
         found for found in maps if found.account.build in (None, view.cohort.build or found.account.build)
     )
-    genetic_map = max(fitting, key=lambda found: len(found.points), default=None)
-    return with_centimorgans(tracts, genetic_map, (genetic_map and genetic_map.account.build) or view.build)
+    genetic_map = max(fitting, key=lambda found: len(found.points), default=None) or implied_map(
+        view.cohort.tracts
+    )
+    return with_centimorgans(tracts, genetic_map, genetic_map.account.build or view.build)
 
 
 def versions(visit: Visit, view: KaryogramView) -> tuple[dict[str, Tracts], Repair | None]:

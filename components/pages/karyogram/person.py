@@ -80,7 +80,7 @@ TAB = Tab(
             "Local ancestry",
             karyogram,
             "Each pair is one chromosome, drawn to scale and pinched at the centromere. A stretch has the "
-            "colour of the reference group that it most resembles, paler where the caller is unsure; grey "
+            "colour of the reference group that it most resembles, fainter where the caller is unsure; grey "
             "stretches were not called and count towards no ancestry. Long tracts point to recent "
             "admixture. Hover for a tract's position and length; click to open its chromosome.",
             follows_selection=True,

@@ -52,6 +52,7 @@ def region(visit: Visit, view: KaryogramView) -> Exhibit:
             sentence += (
                 f" {before.haploid:.1%} matches the truth as called, and {after.haploid:.1%} repaired."
             )
+    notes.append("Which haplotype is on top is arbitrary, and does not identify the parent.")
     if repair:
         notes += [repair_sentence(repair), *[NO_MAP] * (NO_MAP in repair.tracts.account.notes)]
     return Exhibit(

@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.local_ancestry.cohort import GenomeAxis, mean_ancestry, painted_rows
 from analysis.local_ancestry.comparison import agreement, switches_between
 from analysis.local_ancestry.concordance import against_components, against_proportions
-from analysis.local_ancestry.genetic_scale import NO_MAP, with_centimorgans
+from analysis.local_ancestry.genetic_scale import NO_MAP, implied_map, with_centimorgans
 from analysis.local_ancestry.lengths import fit_pulse
 from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.local_ancestry.repair import repair_tracts
@@ -62,9 +62,7 @@ def test_repair_undoes_blurred_switches_among_three_ancestries(tracts_of):
     assert result.reach_cm >= 0.5
     best = restored(with_visible_switches_undone(truth, crossed), truth)
     assert restored(mended, truth) > (restored(kinked, truth) + best) / 2
-    assert fit_pulse(called).low > 10 and fit_pulse(result.tracts).generations == pytest.approx(
-        9, rel=0.1
-    )
+    assert fit_pulse(called).low > 10 and fit_pulse(result.tracts).generations == pytest.approx(9, rel=0.1)
     assert np.mean(switched(kinked, crossed_at(result.switches, called.samples, 1, POS)) == mended) > 0.99
     assert agreement(result.tracts, tracts_of(truth, name="t.tsv")).haploid == pytest.approx(
         restored(mended, truth)
@@ -124,6 +122,10 @@ def test_centimorgans_come_from_a_map_or_an_even_rate_that_is_noted(tmp_path):
     mapped = with_centimorgans(tracts, read(Kind.MAP, write_map(tmp_path / "a.map", POS, CM * 2)), "GRCh37")
     assert mapped.frame["end_cm"].item() == pytest.approx(6) and NO_MAP not in mapped.account.notes
     assert NO_MAP in with_centimorgans(tracts, None, "GRCh37").account.notes
+
+
+def test_one_set_of_tracts_lends_its_centimorgans_to_another(tracts_of):
+    assert implied_map(tracts_of(simulated(6))).cm_at(1, POS) == pytest.approx(CM, abs=1e-3)
 
 
 def test_mean_ancestry_finds_a_planted_excess_and_nothing_else(tracts_of):
