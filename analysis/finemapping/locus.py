@@ -80,7 +80,7 @@ def fine_map(
     mu
         The posterior mean of |z|, the largest |z|, or a known value.
     replicates
-        Noise vectors: by default 20,000, falling to 3,000 as the variants pass 700.
+        Noise vectors: by default 20,000, falling to 3,000 as the variants pass 500.
     sizes_at
         A threshold at which to record each simulated set's size, for `coverage_by_size`.
 

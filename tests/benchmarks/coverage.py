@@ -110,7 +110,7 @@ def alarms(window, datasets=200):
     for noise in noise_of(ld, generator, datasets):
         causal = generator.choice(window.common)
         z = generator.uniform(6, 16) * ld[causal] + noise
-        second = generator.choice(window.common[ld[causal, window.common] ** 2 < 0.1])
+        second = generator.choice(window.common[np.argsort(ld[causal, window.common] ** 2)[:20]])
         two = check_fit(z + 6 * ld[second], ld)
         rows.append(
             {

@@ -14,7 +14,7 @@ def test_the_verdict_leads_to_its_tab_and_the_conditional_set_is_offered(demo):
     dashboard.says("verdict", "Sound: High LD, EUR")
     dashboard.says("sizes", "like this one")
     dashboard.says("conditional", "needs in-sample LD")
-    dashboard.page.locator(".panel").get_by_text("LD is from the GWAS's own people").click()
+    dashboard.page.get_by_role("switch", name="LD is from the GWAS's own people").click()
     dashboard.says("conditional", "cannot be rejected")
 
 

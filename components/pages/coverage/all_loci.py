@@ -33,7 +33,7 @@ _COLUMNS = {
     **{name: column for name, column in SET_COLUMNS.items() if name != "lead"},
     "concerns": ("Concerns", ""),
     "lead": SET_COLUMNS["lead"],
-    "row": ("_row", ""),
+    "row": ("_key", ""),
 }
 
 
@@ -83,7 +83,9 @@ def table(_visit: Visit, view: LociView) -> Exhibit:
         sentence = (
             f"{count}: {verdicts.replace('caution', 'needing caution')}. {NEEDED} Click a locus to open it."
         )
-        return replace(tabulated(sentence, rows.assign(row=rows.index), _COLUMNS), numbers=lambda: rows)
+        return replace(
+            tabulated(sentence, rows.assign(row=rows.index.astype(str)), _COLUMNS), numbers=lambda: rows
+        )
 
     return _filling(view, show)
 
@@ -105,10 +107,8 @@ def spread(_visit: Visit, view: LociView) -> Exhibit:
 
 
 def open_locus(_visit: Visit, view: LociView, clicked: Any) -> Link | None:
-    row = clicked.get("_row") if isinstance(clicked, dict) else clicked
-    if not isinstance(row, int) or not 0 <= row < len(view.loci):
-        return None
-    return Link(query={**view.queries[row], "tab": ["locus"]})
+    query = {str(row): own for row, own in enumerate(view.queries)}.get(str(clicked))
+    return Link(query={**query, "tab": ["locus"]}) if query else None
 
 
 TAB = Tab(
