@@ -23,6 +23,7 @@ _SPLIT_BY_CHROMOSOME = {
     Kind.SUMSTATS,
     Kind.GENOTYPES,
     Kind.LD_SCORES,
+    Kind.ANNOTATIONS,
     Kind.MAP,
     Kind.WEIGHTS,
     Kind.SCORES,
