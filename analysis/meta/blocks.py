@@ -5,7 +5,7 @@ variants. A forest plot needs one stretch only.
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
@@ -97,7 +97,7 @@ def harmonised(pool: Pool) -> Harmonised:
 
 
 def _cohorts(pool: Pool) -> Iterator[tuple[Member, Cohort | InputError]]:
-    """The next file is read while this one is aligned."""
+    """Files with positions and both alleles come first. The next is read while this one is aligned."""
 
     def read(member: Member) -> Cohort | InputError:
         try:
@@ -105,13 +105,18 @@ def _cohorts(pool: Pool) -> Iterator[tuple[Member, Cohort | InputError]]:
         except InputError as error:
             return error
 
+    def lacks(member: Member) -> tuple[bool, bool]:
+        roles = member.item.sources[0].columns.keys()
+        return not roles & {"pos", "chrom_pos"}, not roles & {"other_allele", "alt"}
+
+    members = sorted(pool.members, key=lacks)
     with ThreadPoolExecutor(1) as reader:
-        ahead = reader.submit(copy_context().run, read, pool.members[0])
-        for index, member in enumerate(pool.members):
+        ahead = reader.submit(copy_context().run, read, members[0])
+        for index, member in enumerate(members):
             cohort = ahead.result()
-            report_progress("Aligning alleles", index / len(pool.members))
-            if index + 1 < len(pool.members):
-                ahead = reader.submit(read, pool.members[index + 1])
+            report_progress("Aligning alleles", index / len(members))
+            if index + 1 < len(members):
+                ahead = reader.submit(read, members[index + 1])
             yield member, cohort
 
 
@@ -119,9 +124,10 @@ def _harmonise(pool: Pool) -> Harmonised:
     _require_two(len(pool.members), [*pool.errors, *pool.notes])
     common: CommonList | None = None
     edges: Ints = np.empty(0, np.int64)
+    places: Ints = np.empty(0, np.int64)
     entries: list[Entry] = []
     profiles: list[Profile] = []
-    errors, alerts, notes = [], [], []
+    errors, alerts, notes = [], [], list[str]()
     for member, cohort in _cohorts(pool):
         if isinstance(cohort, InputError):
             errors.append(f"{member.label} failed. {cohort}")
@@ -135,7 +141,7 @@ def _harmonise(pool: Pool) -> Harmonised:
         if twin := twin_of(own, profiles):
             alerts.append(f"{member.label} is left out, because its results repeat those of {twin}.")
             continue
-        places = _places(longer.table)
+        places = np.append(places, _places(longer.table.iloc[len(places) :]))
         if common is None:
             edges = np.unique(np.sort(places)[BLOCK_VARIANTS::BLOCK_VARIANTS])
         _keep_cohort(pool, len(entries), aligned, places[aligned.rows], edges)
@@ -206,7 +212,7 @@ def _places(table: pd.DataFrame) -> Ints:
     return genome_keys(table["chrom"].to_numpy(), table["pos"].to_numpy())
 
 
-def _split(places: Ints, edges: Ints) -> list[slice] | list[Ints]:
+def _split(places: Ints, edges: Ints) -> Sequence[slice | Ints]:
     """The rows of each block, in genome order."""
     if (places[1:] >= places[:-1]).all():
         ends = [0, *places.searchsorted(edges).tolist(), len(places)]

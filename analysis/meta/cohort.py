@@ -1,6 +1,8 @@
 """One cohort's results, with every column that pooling needs, read in a single pass."""
 
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from analysis.association.inflation import Inflation, inflation
 from analysis.errors import FileError, InputError
 from analysis.readers.source import Account, Source, Tally
 from analysis.readers.sumstats import read_with_fields
+from analysis.readers.sumstats.dataset import Variants
 from analysis.runtime.cache import cached
 from analysis.study.inputs import Input
 
@@ -51,58 +54,61 @@ def cohort_of(item: Input) -> Cohort:
 
 
 def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) -> Cohort:
-    tally, tables, builds = Tally(), [], set()
-    for source in sources:
-        effect = ["beta", "se"] if source.columns.keys() & {"beta", "odds_ratio"} else ["beta", "se", "z"]
-        results, table = read_with_fields(
-            source, ["variant", *ALLELES, *effect, "frequency", "n", "cases", "controls"]
-        )
+    def compact(path: Path, variants: Variants, table: pa.Table) -> tuple[pa.Table, dict[str, Floats], bool]:
         if "effect_allele" not in table.column_names or not {"beta", "z"} & set(table.column_names):
             raise FileError(
-                source.path,
+                path,
                 "comparing or pooling results needs an effect allele, and a beta, odds ratio or z. Name "
                 "their columns on the Data page, or under [file.columns] in study.toml.",
             )
-        for name in ("chrom", "pos", "neglog10p"):
-            table = table.append_column(name, pa.array(getattr(results.variants, name)))
-        tables.append(table)
+        values = _values(table, variants.neglog10p, cases, controls)
+        return _names(table, variants), values, "cases" in table.column_names
+
+    tally, pieces, builds, strengths = Tally(), [], set(), []
+    for source in sources:
+        effect = ["beta", "se"] if source.columns.keys() & {"beta", "odds_ratio"} else ["beta", "se", "z"]
+        fields = ["variant", *ALLELES, *effect, "frequency", "n", "cases", "controls"]
+        results, blocks = read_with_fields(source, fields, partial(compact, source.path))
+        pieces += blocks
         tally.add(results.account)
         builds.add(results.account.build)
+        strengths.append(results.variants.neglog10p)
     builds.discard(None)
     if len(builds) > 1:
         raise FileError(sources[0].path, "the chromosomes' files are on different builds. Lift one over.")
-    table = pa.concat_tables(tables, promote_options="default")
-    is_binary = bool(cases) or "cases" in table.column_names or "odds_ratio" in sources[0].columns
-    account = tally.account(len(table), next(iter(builds), None))
-    variants = _variants(table)
-    overall = inflation(np.sort(table["neglog10p"]), variants["chrom"].to_numpy(), variants["pos"].to_numpy())
-    return Cohort(variants, _values(table, cases, controls), account, is_binary, overall)
+    names, blocks_values, has_cases = zip(*pieces, strict=True)
+    variants = pa.concat_tables(names).to_pandas(use_threads=False, split_blocks=True)
+    values = {name: np.concatenate([block[name] for block in blocks_values]) for name in VALUES}
+    is_binary = bool(cases) or any(has_cases) or "odds_ratio" in sources[0].columns
+    overall = inflation(
+        np.sort(np.concatenate(strengths)), variants["chrom"].to_numpy(), variants["pos"].to_numpy()
+    )
+    return Cohort(
+        variants, values, tally.account(len(variants), next(iter(builds), None)), is_binary, overall
+    )
 
 
-def _variants(table: pa.Table) -> pd.DataFrame:
-    def text(name: str) -> pa.ChunkedArray:
-        return (
-            table[name]
-            if name in table.column_names
-            else pa.chunked_array([pa.nulls(len(table), pa.string())])
-        )
+def _names(table: pa.Table, variants: Variants) -> pa.Table:
+    def text(name: str) -> pa.Array:
+        return (table[name] if name in table.column_names else pa.nulls(len(table))).cast(pa.large_string())
 
-    columns = {"id": text("variant"), "chrom": table["chrom"], "pos": table["pos"]}
-    columns |= {name: pc.dictionary_encode(text(name)) for name in ALLELES}
-    frame: pd.DataFrame = pa.table(columns).to_pandas(use_threads=False, split_blocks=True)
-    return frame
+    columns = {"id": text("variant"), "chrom": variants.chrom, "pos": variants.pos}
+    return pa.table(columns | {name: pc.dictionary_encode(text(name)) for name in ALLELES})
 
 
-def _values(table: pa.Table, cases: int | None, controls: int | None) -> dict[str, Floats]:
+def _values(table: pa.Table, neglog10p: Floats, cases: int | None, controls: int | None) -> dict[str, Floats]:
     def given(name: str, otherwise: float | None = None) -> Floats:
         if name not in table.column_names:
             return np.full(len(table), otherwise or np.nan, np.float32)
-        return np.concatenate([chunk.to_numpy(False) for chunk in table[name].chunks], dtype=np.float32)
+        return np.array(table[name].to_numpy(), np.float32)
 
     with np.errstate(all="ignore"):
         beta, se, frequency = given("beta"), given("se"), given("frequency")
-        sign = np.sign(given("z") if "z" in table.column_names else beta)
-        z = -ndtri_exp(given("neglog10p") * -np.log(10) - np.log(2)).astype(np.float32) * sign
+        effect = given("z") if "z" in table.column_names else beta
+        z = np.copysign(ndtri_exp(neglog10p * -np.log(10) - np.log(2)).astype(np.float32), effect)
+        # An effect rounded to 0 takes the sign as written, as in METAL, only while that hardly matters.
+        z[(effect == 0) & (np.abs(z) > 1)] = 0
+        z[np.isnan(effect)] = np.nan
         unusable = ~(np.isfinite(beta) & np.isfinite(se) & (se > 0))
         beta[unusable] = se[unusable] = np.nan
         frequency[(frequency < 0) | (frequency > 1)] = np.nan

@@ -57,7 +57,7 @@ def slope_through_origin(x: Floats, x_se: Floats, y: Floats, y_se: Floats) -> Sl
 def concordance(strong: pd.DataFrame, first: str, second: str, threshold: float, flank: int) -> Concordance:
     """Leads are those of the joint fixed effect: choosing them in one group would favour that group."""
     leads = strong.iloc[lead_rows(strong, strong["neglog10p"].to_numpy(), threshold, flank)]
-    lowers, columns = leads["beta"].to_numpy() < 0, {}
+    lowers, columns = leads["beta"].to_numpy() < 0, dict[str, Floats]()
     for axis, group in (("x", first), ("y", second)):
         beta, se, frequency = (
             leads[group_column(name, group)].to_numpy(float) for name in ("beta", "se", "frequency")

@@ -20,6 +20,7 @@ from analysis.study.manifest import FILE_NAME, FileEntry
 from analysis.writing import output_paths, replacing, tsv_bytes, write_tsv
 
 MAIN_FILE, SSF_FILE, LOCI_FILE, COHORTS_FILE = "meta.tsv.gz", "meta.ssf.tsv.gz", "loci.tsv", "cohorts.tsv"
+_FIVE_DECIMALS = ("neglog10p_", "i2", "q_", "z_")
 _SSF_METADATA = f"{SSF_FILE}-meta.yaml"
 _OUR_MANIFEST = "# Written by clinal meta, which replaces this file as long as this line is here.\n"
 _FIRST = (
@@ -49,6 +50,8 @@ class Export:
 def as_written(results: pd.DataFrame) -> pd.DataFrame:
     """With the main columns first, chromosomes by name, and no position where there is none."""
     table = results[list(dict.fromkeys([*(name for name in _FIRST if name in results), *results]))]
+    coarse = [name for name in table.columns if name.startswith(_FIVE_DECIMALS)]
+    table = table.assign(**{name: table[name].round(5) for name in coarse})
     chrom = table["chrom"].astype("category").cat.rename_categories(lambda code: chromosome_name(int(code)))
     if (unplaced := table["chrom"] == UNPLACED).any():
         return table.assign(chrom=chrom.mask(unplaced), pos=table["pos"].astype("Int32").mask(unplaced))
@@ -75,8 +78,8 @@ def export(analysis: MetaAnalysis, folder: Path, inputs: Iterable[Path], model: 
         files.append(_SSF_METADATA)
     if lacking := rows[MAIN_FILE] - rows.get(SSF_FILE, 0):
         notes.append(
-            f"{lacking:,} variants are not in {SSF_FILE}: GWAS-SSF needs a position, two alleles as bases, "
-            "a frequency, a beta and an SE."
+            f"Variants that are not in {SSF_FILE}: {lacking:,}. GWAS-SSF needs a position, two alleles as "
+            "bases, a frequency, a beta and an SE."
         )
     present = (
         path.relative_to(folder).as_posix()

@@ -113,9 +113,20 @@ def align(
     if not len(new):
         return aligned, common
     added = table.iloc[new]
+    if found.other_strand:
+        added = _complemented(added)
     if found.moved:
         added = added.assign(chrom=np.int8(0), pos=np.int32(0))
     return aligned, CommonList(_joined(common.table, added), common.build or (None if found.moved else build))
+
+
+def _complemented(table: pd.DataFrame) -> pd.DataFrame:
+    """So that the list stays on one strand. Only single bases change."""
+    turned = {name: table[name].astype("str").map(dict(zip("ACGT", "TGCA", strict=True))) for name in ALLELES}
+    is_snp = pd.DataFrame(turned).notna().all(axis="columns")
+    return table.assign(
+        **{name: table[name].astype("str").mask(is_snp, turned[name]).astype("category") for name in ALLELES}
+    )
 
 
 def _joined(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

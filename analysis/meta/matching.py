@@ -57,7 +57,7 @@ class Keyed:
 
     @cached_property
     def ascending(self) -> Ints:
-        return self.keys[self.order]
+        return self.keys.take(self.order)
 
     def _words(self, name: str) -> np.ndarray:
         return self.table[name].cat.categories.to_numpy(object)
@@ -77,6 +77,8 @@ class Match:
         How many A/T and C/G variants were settled by frequency, and how many indels through I and D.
     moved
         The two are on different builds, so that only IDs were used.
+    other_strand
+        The whole cohort is on the other strand.
     """
 
     rows: Ints
@@ -84,6 +86,7 @@ class Match:
     by_frequency: int
     recoded: int
     moved: bool
+    other_strand: bool
 
 
 def match(own: Keyed, common: Keyed, *, other_build: bool = False) -> Match:
@@ -106,10 +109,10 @@ def match(own: Keyed, common: Keyed, *, other_build: bool = False) -> Match:
         is_free[rows[asked]] = False
         left = asked[found.outcomes == Outcome.OTHER_ALLELES], np.flatnonzero(is_free[:-1])
         recoded = _match_indels(own.table, common.table, *left, rows, outcomes)
-    by_frequency = _settle_strands(own, common, rows, outcomes)
+    by_frequency, other_strand = _settle_strands(own, common, rows, outcomes)
     _mark_repeats(own, rows, outcomes)
-    rows[outcomes >= Outcome.AMBIGUOUS] = -1
-    return Match(rows, outcomes, by_frequency, recoded, moved)
+    rows[outcomes >= Outcome.AMBIGUOUS.value] = -1
+    return Match(rows, outcomes, by_frequency, recoded, moved, other_strand)
 
 
 def _exact(own: Keyed, common: Keyed) -> tuple[Ints, Ints]:
@@ -120,7 +123,7 @@ def _exact(own: Keyed, common: Keyed) -> tuple[Ints, Ints]:
     rows[own.order] = np.where(common.ascending[at] == own.ascending, common.order[at], -1)
     rows[own.table["pos"].to_numpy() == 0] = -1
     outcomes = (own.alleles[0] != common.alleles[0][rows]).astype(np.int8)
-    outcomes[rows < 0] = Outcome.ABSENT
+    outcomes[rows < 0] = Outcome.ABSENT.value
     return rows, outcomes
 
 
@@ -147,8 +150,8 @@ def _match_indels(
     return int(fits.sum())
 
 
-def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> int:
-    """Decide the strand of A/T and C/G variants, in place, and count those that frequency decided.
+def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> tuple[int, bool]:
+    """Decide the strand of A/T and C/G variants, in place. Returns `by_frequency` and `other_strand`.
 
     The other variants show whether the whole file is on one strand, and how far frequencies stray
     between the two populations. Across ancestries that is far, so frequency decides fewer variants, and
@@ -158,8 +161,8 @@ def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> in
     is_snp = (effect > 0) & (other > 0) & (rows >= 0)
     is_palindrome = effect + other == 5
     unsure, witnesses = np.flatnonzero(is_snp & is_palindrome), np.flatnonzero(is_snp & ~is_palindrome)
-    if not len(unsure):
-        return 0
+    if not len(common.table):
+        return 0, False
     witnesses = witnesses[:: len(witnesses) // _GAPS_SAMPLED + 1]
     mine, theirs = own.table["frequency"].to_numpy(), common.table["frequency"].to_numpy()
 
@@ -186,7 +189,7 @@ def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> in
     else:
         flipped, is_known, decided = fits_flipped, is_clear, is_clear
     outcomes[unsure] = np.where(is_known, (written ^ flipped) + Outcome.FLIPPED * flipped, Outcome.AMBIGUOUS)
-    return int(decided.sum())
+    return int(decided.sum()), bool(flipped_share >= 1 - MOST_FLIPPED)
 
 
 def _mark_repeats(own: Keyed, rows: Ints, outcomes: Ints) -> None:

@@ -136,7 +136,7 @@ class MetaAnalysis:
         ]
         names = block.variants.rename(columns={"id": "variant"})
         overall, *groups = (_frame(names, pieces) for pieces in zip(*parts, strict=True))
-        overall["direction"] = _directions(block.values["z"])
+        overall["direction"] = _directions(block.values["beta" if "fixed" in self.fitted else "z"])
         strongest = neglog10p_of_z(np.fmax.reduce(np.abs(block.values["z"]), axis=0))
         return Results(overall, dict(zip(self.found.groups, groups, strict=False)), strongest)
 
@@ -178,8 +178,8 @@ class MetaAnalysis:
         table |= {"beta_random": random.beta, "se_random": random.se, "neglog10p_random": random.neglog10p}
         table["tau2"] = tau2
         if "regression" in self.fitted:
-            fit = models.meta_regression(data, fixed, self.axes)
-            tests = {"regression": fit.association, "ancestry": fit.ancestry, "residual": fit.residual}
+            line = models.meta_regression(data, fixed, self.axes)
+            tests = {"regression": line.association, "ancestry": line.ancestry, "residual": line.residual}
             table |= {f"neglog10p_{name}": test.neglog10p for name, test in tests.items()}
 
 
@@ -204,11 +204,13 @@ def _frame(names: pd.DataFrame, pieces: tuple[Columns, ...]) -> pd.DataFrame:
     return pd.DataFrame({name: names[name] for name in names} | columns, copy=False)
 
 
-def _directions(z: Floats) -> pd.Series:
+def _directions(effects: Floats) -> pd.Series:
     """METAL's string: a sign for each cohort, or ? where it lacks the variant."""
-    codes = 3 * np.isnan(z).view(np.uint8) + (z > 0).view(np.uint8) + 2 * (z < 0).view(np.uint8)
+    codes = (
+        3 * np.isnan(effects).view(np.uint8) + (effects > 0).view(np.uint8) + 2 * (effects < 0).view(np.uint8)
+    )
     signs = np.frombuffer(b"0+-?", np.uint8)[np.ascontiguousarray(codes.T)]
-    offsets = np.arange(len(signs) + 1, dtype=np.int64) * len(z)
+    offsets = np.arange(len(signs) + 1, dtype=np.int64) * len(effects)
     return pd.Series(
         pa.LargeStringArray.from_buffers(len(signs), pa.py_buffer(offsets), pa.py_buffer(signs)), dtype="str"
     )

@@ -12,6 +12,7 @@ from analysis.readers.source import Kind
 from analysis.review.cohorts import ONE_GROUP, Submission, every_submission, submissions, without_group
 from analysis.review.decisions import Verdict, read_decisions, standing
 from analysis.runtime.cache import digest
+from analysis.study.discovery import Found
 from analysis.study.inputs import Input
 from analysis.study.manifest import FILE_NAME
 from analysis.study.study import Study, open_study, study_of
@@ -165,7 +166,7 @@ def open_files(paths: Sequence[Path]) -> Study:
         for place in places
     }
     known = {file.path: file for home in set(homes.values()) if home for file in open_study(home).files}
-    files = []
+    files: list[Found] = []
     for place in places:
         file = known.get(place)
         is_usable = file and any(source.kind is Kind.SUMSTATS for source in file.sources)

@@ -47,7 +47,7 @@ def forest_figure(
             for name, b, r in zip(rows["label"], beta, reach, strict=True)
         ]
     )
-    colours = np.array([looks[group].colour if group in looks else ACCENT for group in rows["group"]])
+    colours = np.array([looks[group].colour if group in looks else GREY for group in rows["group"]])
     traces = []
     for colour in dict.fromkeys(colours.tolist()):
         if (own := is_cohort & (colours == colour) & np.isfinite(beta)).any():
@@ -68,7 +68,7 @@ def forest_figure(
     for row in np.flatnonzero(~is_cohort & np.isfinite(beta)):
         corners = {
             "x": beta[row] + reach[row] * np.array([-1, 0, 1, 0, -1]),
-            "y": y[row] + 0.27 * np.array([0, 1, 0, -1, 0]),
+            "y": y[row] + min(0.33, 0.022 * y[-1] + 0.05) * np.array([0, 1, 0, -1, 0]),
         }
         paint = {
             "fill": "toself",
@@ -78,7 +78,7 @@ def forest_figure(
         traces.append(go.Scatter(mode="lines", text=str(hover[row]), hoverinfo="text", **corners, **paint))
     figure.add_traces(traces)
     centre = band[0] if band else 0
-    shapes = [
+    shapes: list[dict[str, object]] = [
         {
             "type": "line",
             "yref": "paper",
@@ -154,7 +154,7 @@ def concordance_figure(
     figure = new_figure(
         f"{unit} in {plain(first)}",
         f"{unit} in {plain(second)}",
-        legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
+        legend={"x": 0.08, "y": 0.99, "itemsizing": "trace"},
     )
     ends = np.concatenate([[0], *(leads[a] + sign * leads[f"{a}_se"] for a in "xy" for sign in (-1, 1))])
     span = np.array([ends.min(), ends.max()]) + 0.06 * np.ptp(ends) * np.array([-1, 1])
@@ -194,7 +194,7 @@ def concordance_figure(
 
 def axes_figure(axes: Floats, labels: Sequence[str], groups: Sequence[str], looks: Palette) -> go.Figure:
     """The first two axes of ancestry, on one scale."""
-    figure = new_figure("Axis 1", "Axis 2", legend={"orientation": "h", "y": 1, "yanchor": "bottom"})
+    figure = new_figure("Axis 1", "Axis 2", legend={"orientation": "h", "yref": "container", "y": 0})
     x, y = axes[:, 0], axes[:, 1] if axes.shape[1] > 1 else np.zeros(len(axes))
     for group in dict.fromkeys(groups):
         own = np.flatnonzero(np.array(groups) == group)
@@ -204,7 +204,7 @@ def axes_figure(axes: Floats, labels: Sequence[str], groups: Sequence[str], look
             mode="markers",
             marker={"color": looks[group].colour, "symbol": looks[group].symbol, "size": 11, "opacity": 0.8},
             name=plain(group),
-            hovertext=[plain(labels[index]) for index in own],
+            hovertext=[plain(labels[index]) for index in own.tolist()],
             hoverinfo="text",
         )
     return figure.update_layout(showlegend=True, yaxis_scaleanchor="x")

@@ -1,7 +1,8 @@
 """Summary statistics. `read` parses only p-values and positions; `read_fields` gives the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from analysis.readers.table import Block
 from analysis.runtime.cache import cached
 
 __all__ = ["NAMES", "NoUsableRowsError", "SumStats", "read", "read_fields", "read_with_fields", "recognise"]
+T = TypeVar("T")
 
 
 class NoUsableRowsError(FileError):
@@ -66,26 +68,32 @@ def read_fields(sources: Sequence[Source], fields: Sequence[str]) -> pd.DataFram
     return pd.concat(frames, ignore_index=True)
 
 
-def read_with_fields(source: Source, fields: Sequence[str]) -> tuple[SumStats, pa.Table]:
-    """What `read` and `read_fields` give for one file, in a single pass and with nothing cached.
+def read_with_fields(
+    source: Source, fields: Sequence[str], use: Callable[[Variants, pa.Table], T]
+) -> tuple[SumStats, list[T]]:
+    """`read` of one file, and `use` of each block's variants and fields, in one pass and with nothing cached.
 
     The variants are not named, and `row` is not offered.
     """
     if source.format == vcf.FORMAT:
-        return _read_one(source), pa.Table.from_pandas(vcf.read_fields(source, fields), preserve_index=False)
+        whole, table = (
+            _read_one(source),
+            pa.Table.from_pandas(vcf.read_fields(source, fields), preserve_index=False),
+        )
+        return whole, [use(whole.variants, table)]
     plan, tally = plan_fields(source, fields), Tally()
 
-    def convert(block: Block, usable: Bools, values: Floats) -> tuple[Variants, pa.Table]:
+    def convert(block: Block, usable: Bools, values: Floats) -> tuple[Variants, T]:
         chrom, pos = rows.positions(block, source)
         variants = rows.variants_of(values[usable], chrom[usable], pos[usable], lambda _: [])
-        return variants, plan.table(block, usable, values)
+        return variants, use(variants, plan.table(block, usable, values))
 
     numbers, text = rows.position_columns(source)
     blocks = rows.map_usable_rows(
         source, convert, tally, numbers=numbers + plan.numbers, text=text + plan.text
     )
-    pieces, tables = zip(*blocks, strict=True)
-    return _assembled(source, pieces, tally), pa.concat_tables(tables)
+    pieces, results = zip(*blocks, strict=True)
+    return _assembled(source, pieces, tally), list(results)
 
 
 def _read_one(source: Source) -> SumStats:

@@ -4,7 +4,7 @@ from analysis.alleles import OUTCOME_NAMES, Outcome
 from analysis.meta.accounts import BY_FREQUENCY, cohort_table
 from components.pages.common import counted
 from components.pages.meta.controls import MetaView
-from components.spec.exhibit import Exhibit
+from components.spec.exhibit import Exhibit, Stat
 from components.spec.page import Card, Tab, Visit
 
 _TITLES = {"cohort": "Cohort", "group": "Group", "n": "N", "lambda_gc": "λ"}
@@ -21,11 +21,16 @@ def alleles(_visit: Visit, view: MetaView) -> Exhibit:
         OUTCOME_NAMES[o] for o in (Outcome.SWAPPED, Outcome.FLIPPED, Outcome.FLIPPED_AND_SWAPPED)
     )
     shown = table.loc[:, ~table.columns.str.startswith("axis")].dropna(axis="columns", how="all")
+    counts = {
+        "Alleles swapped": total(swapped, both),
+        "On the other strand": total(flipped, both),
+        "Strand decided by frequency": total(BY_FREQUENCY),
+        "Left out": total("left out"),
+    }
     return Exhibit(
         f"{counted(total('variants'), 'row')} of {counted(len(table), 'file')} make "
-        f"{counted(analysis.found.variants, 'variant')}. {total(swapped, both):,} had their alleles "
-        f"swapped, {total(flipped, both):,} were on the other strand, {total(BY_FREQUENCY):,} had their "
-        f"strand decided by frequency, and {total('left out'):,} more were left out.",
+        f"{counted(analysis.found.variants, 'variant')}.",
+        stats=[Stat(label, f"{count:,}") for label, count in counts.items()],
         table=shown.rename(columns=lambda name: _TITLES.get(name, name[0].upper() + name[1:])),
         numbers=lambda: table,
         formats={"λ": ".3f", "N": ",.0f"},

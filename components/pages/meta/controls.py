@@ -24,17 +24,21 @@ _NEEDS_RESULTS = (
 UNNAMED = "(unnamed)"
 _PICKED, _AUTOMATIC = "(files)", "automatic"
 _THRESHOLDS = {"5e-8": "5×10⁻⁸", "5e-9": "5×10⁻⁹", "1e-6": "10⁻⁶", "1e-5": "10⁻⁵", "1e-4": "10⁻⁴"}
-_MOST_FILES = 500
+_MOST_FILES, _MOST_LISTED = 500, 30
 
 
 @dataclass(frozen=True)
 class MetaView:
-    """`shown` is a group, `JOINT` or `BETWEEN_GROUPS`; `threshold` is in -log10 p."""
+    """`shown` is a group, `JOINT` or `BETWEEN_GROUPS`; `threshold` is in -log10 p.
+
+    `listed` are the cohorts that have rows in a forest plot.
+    """
 
     asked: MetaAnalysis
     asked_model: str | None
     shown: str
     variant: str
+    listed: frozenset[str]
     pair: tuple[str, ...]
     threshold: float
     flank: int
@@ -75,6 +79,7 @@ def view(visit: Visit, form: Form) -> MetaView:
             shown = form.choice("show", "Plot", options | {BETWEEN_GROUPS: "Differences between groups"})
     if tab == "forest":
         variant = form.text("variant", "Variant", STRONGEST, hint="An ID, or a position such as 2:136608646.")
+    listed = _ask_listed(form, pool) if tab == "forest" else frozenset()
     if tab == "ancestries" and len(groups) > 1:
         first = form.choice("x", "Horizontal", groups)
         pair = first, form.choice("y", "Vertical", [group for group in groups if group != first])
@@ -92,8 +97,21 @@ def view(visit: Visit, form: Form) -> MetaView:
     analysis = MetaAnalysis(pool, control, None if axes == _AUTOMATIC else int(axes))
     asked_model = model if "model" in form.query else None
     return MetaView(
-        analysis, asked_model, shown, variant, pair, float(-np.log10(float(threshold))), round(flank)
+        analysis, asked_model, shown, variant, listed, pair, float(-np.log10(float(threshold))), round(flank)
     )
+
+
+def _ask_listed(form: Form, pool: Pool) -> frozenset[str]:
+    """More cohorts than a plot has room for are listed a group at a time."""
+    if len(pool.members) <= _MOST_LISTED:
+        return frozenset(member.label for member in pool.members)
+    parts = {}
+    for group in dict.fromkeys(member.group for member in pool.members):
+        labels = [member.label for member in pool.members if member.group == group]
+        for start in range(0, len(labels), _MOST_LISTED):
+            part = labels[start : start + _MOST_LISTED]
+            parts[group if part == labels else f"{group}, {start + 1} to {start + len(part)}"] = part
+    return frozenset(parts[form.choice("listed", "List the cohorts of", list(parts), hint="All are pooled.")])
 
 
 def _ask_pool(visit: Visit, form: Form) -> Pool:

@@ -49,7 +49,11 @@ def _interval(beta: float, se: float, digits: int) -> str:
     )
 
 
-def _drawn(rows: pd.DataFrame) -> pd.DataFrame:
+def _is_listed(rows: pd.DataFrame, view: MetaView) -> pd.Series:
+    return (rows["kind"] != COHORT) | rows["label"].isin(view.listed)
+
+
+def _drawn(rows: pd.DataFrame, view: MetaView) -> pd.DataFrame:
     """A group of one cohort needs no row of its own."""
     cohorts = rows.loc[rows["kind"] == COHORT, "group"].value_counts()
     is_alone = rows["group"].map(cohorts) == 1
@@ -58,12 +62,13 @@ def _drawn(rows: pd.DataFrame) -> pd.DataFrame:
         rows.index,
     )
     labels = rows["label"].mask(is_alone & ~is_named, rows["label"] + ", " + rows["group"])
-    return rows.assign(label=labels)[~(is_alone & (rows["kind"] == GROUP))]
+    is_drawn = np.where(is_alone, rows["kind"] == COHORT, _is_listed(rows, view))
+    return rows.assign(label=labels)[is_drawn]
 
 
 def forest_card(visit: Visit, view: MetaView) -> Exhibit:
     found = _forest(view)
-    variant, rows = found.variant, _drawn(found.rows)
+    variant, rows = found.variant, _drawn(found.rows, view)
     digits, allele = _digits(variant["se"]), str(variant["effect_allele"])[:12]
     columns = {
         "Estimate (95% CI)": [
@@ -87,9 +92,12 @@ def forest_card(visit: Visit, view: MetaView) -> Exhibit:
             {k: v for k, v in columns.items() if any(v)},
         ),
         numbers=lambda: found.rows,
-        alerts=view.analysis.found.alerts,
         errors=[*view.analysis.pool.errors, *view.analysis.found.errors],
-        notes=[*view.analysis.pool.notes, *[f"Also here: {listed(found.others)}."] * bool(found.others)],
+        notes=[
+            *view.analysis.found.alerts,
+            *view.analysis.pool.notes,
+            *[f"Also here: {listed(found.others)}."] * bool(found.others),
+        ],
         title=" at ".join(dict.fromkeys(names)),
     )
 
@@ -103,11 +111,11 @@ def heterogeneity(_visit: Visit, view: MetaView) -> Exhibit:
         for label, (q, i2, p) in parts.items()
         if pd.notna(variant.get(q))
     ]
-    if pd.notna(ancestry := variant.get("neglog10p_ancestry")):
+    if pd.notna(variant.get("neglog10p_ancestry")):
         stats.append(
             Stat(
                 "Along axes of ancestry",
-                f"p = {p_value(ancestry)}",
+                f"p = {p_value(variant['neglog10p_ancestry'])}",
                 f"What is left: p = {p_value(variant['neglog10p_residual'])}",
             )
         )
@@ -131,7 +139,8 @@ def left_out(visit: Visit, view: MetaView) -> Exhibit:
     cohorts = rows[rows["kind"] == COHORT]
     weakest = cohorts.iloc[int(cohorts["neglog10p"].argmin())]
     shown = rows.assign(label=rows["label"].mask(rows["kind"] == GROUP, "all of " + rows["label"]))
-    columns = {"p": _cells(rows["neglog10p"], "p"), "I²": _cells(rows["i2"], ".0%")}
+    shown = shown[_is_listed(rows, view)] if _is_listed(rows, view).any() else shown
+    columns = {"p": _cells(shown["neglog10p"], "p"), "I²": _cells(shown["i2"], ".0%")}
     return Exhibit(
         f"The evidence is weakest without {weakest['label']}: p = {p_value(weakest['neglog10p'])}, against "
         f"{p_value(variant['neglog10p'])} with all.",
@@ -182,15 +191,7 @@ TAB = Tab(
             "weight. A coloured diamond pools one group by fixed effects; the last two pool all cohorts. "
             "Every effect and frequency is of the same allele. Effects of a marker can differ between "
             "ancestries through LD alone, even where the causal effect is the same.",
-        ),
-        Card(
-            "heterogeneity",
-            "Heterogeneity",
-            heterogeneity,
-            "Cochran's Q tests whether effects differ more than their errors allow, and I² is the share of "
-            "their variation that is beyond chance. Q within groups and Q between them add up to the "
-            "whole. With few cohorts the test has little power, and I² is rough.",
-            height=120,
+            height=520,
         ),
         Card(
             "left_out",
@@ -199,6 +200,18 @@ TAB = Tab(
             "Each row is the fixed effect without that cohort, or without a whole group. The dashed line "
             "and the band are the estimate from all cohorts, with its 95% interval. A row that leaves the "
             "band shows a cohort that drives the result.",
+            width=8,
+            height=460,
+        ),
+        Card(
+            "heterogeneity",
+            "Heterogeneity",
+            heterogeneity,
+            "Cochran's Q tests whether effects differ more than their errors allow, and I² is the share of "
+            "their variation that is beyond chance. Q within groups and Q between them add up to the "
+            "whole. With few cohorts the test has little power, and I² is rough.",
+            width=4,
+            height=120,
         ),
         Card(
             "fine_mapping",

@@ -21,7 +21,6 @@ from components.spec.exhibit import Exhibit, Link
 from components.spec.page import Card, NothingToShow, Tab, Visit
 
 _TOGETHER, _DIFFERENCES = Look(ACCENT, "circle"), Look(WARM, "circle")
-_MOST_GROUP_COLUMNS = 6
 
 
 def _track(visit: Visit, view: MetaView) -> tuple[str, Track, Look]:
@@ -91,17 +90,16 @@ def loci_table(_visit: Visit, view: MetaView) -> Exhibit:
         "Allele": found["effect_allele"],
     }
     if "beta" in found:
-        suffix = "_random" * (model == "random")
-        columns |= {"β": found[f"beta{suffix}"], "SE": found[f"se{suffix}"]}
+        columns["β"] = found["beta_random" if model == "random" else "beta"]
+        columns["SE"] = found["se_random" if model == "random" else "se"]
     columns["−log₁₀ p"] = found[p_column(model)]
     groups = [group for group in analysis.found.groups if group_column("neglog10p", group) in found]
-    strengths = {
-        f"In {group}": found[group_column("neglog10p", group)] for group in groups[:_MOST_GROUP_COLUMNS]
-    }
-    shares = {"I² within": "i2_within", "I² between": "i2_between"} if groups else {"I²": "i2"}
-    columns |= strengths | {
+    shares = {"I² between": "i2_between", "I² within": "i2_within"} if groups else {"I²": "i2"}
+    columns |= {
         title: found[name] for title, name in shares.items() if name in found and found[name].notna().any()
     }
+    strengths = {f"In {group}": found[group_column("neglog10p", group)] for group in groups}
+    columns |= strengths
     jointly, single = (found["found"] == ONLY_JOINTLY).sum(), (found["alone"] == 1).sum()
     sentence = (
         f"{counted(len(found), 'locus', 'loci')} at p < {p_value(view.threshold)}: {jointly:,} found only "
