@@ -7,6 +7,7 @@ import numpy as np
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.gwas.ordinary import firth_column, firth_note, regression_result
+from analysis.gwas.phase import check_phase
 from analysis.gwas.regression import Fit, Null, fit, joint_tests, wald_tail
 from analysis.gwas.scan import Scan, each_batch, scan_table
 from analysis.local_ancestry.lookup import AncestryLookup
@@ -14,6 +15,7 @@ from analysis.readers.genotypes import Genotypes
 
 LEAST_MINOR_ALLELES = 10
 MOST_ANCESTRIES = 12
+_SAMPLED_VARIANTS, _SAMPLED_PEOPLE = 4_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -101,16 +103,18 @@ def allele_effects(fitted: Fit, haplotypes: Ints, alt: Ints) -> Fit:
 def ancestry_scan(genotypes: Genotypes, lookup: AncestryLookup, null: Null) -> AncestryScan:
     """Regress the trait on covariates, local ancestry, and the ALT alleles on each ancestry's haplotypes.
 
-    Alleles and tracts must be in the same phase. Someone with a missing allele or an uncalled ancestry is
-    left out at that variant, and a haploid call counts twice. An ancestry with under 10 minor alleles stays
-    in the model, but is blank in the results and has no part in the joint tests.
+    Tracts in another phase than the alleles are refused. Someone with a missing allele or an uncalled
+    ancestry is left out at that variant, and a haploid call counts twice. An ancestry with under 10 minor
+    alleles stays in the model, but is blank in the results and has no part in the joint tests.
     """
     names = lookup.ancestries
     if not 2 <= len(names) <= MOST_ANCESTRIES:
         raise InputError(f"The test takes 2 to {MOST_ANCESTRIES} ancestries; the tracts have {len(names)}.")
     chrom, pos = (genotypes.variants[name].to_numpy() for name in ("chrom", "pos"))
-    spaced = slice(None, None, -(-len(pos) // 200))
-    seen = _of_people(lookup.at(chrom[spaced], pos[spaced]), null.people)
+    spaced = _spaced(np.arange(len(pos)), _SAMPLED_VARIANTS)
+    some = _spaced(null.people, _SAMPLED_PEOPLE)
+    seen = _of_people(lookup.at(chrom[spaced], pos[spaced]), some)
+    check_phase(_of_people(genotypes.haplotypes(spaced), some), seen)
     reference = int(np.bincount(seen[seen >= 0], minlength=1).argmax())
 
     def batch(variants: slice) -> tuple[Fit, Fit, Fit, Ints, Ints]:
@@ -130,6 +134,10 @@ def ancestry_scan(genotypes: Genotypes, lookup: AncestryLookup, null: Null) -> A
     if not plain.n.any():
         raise InputError("No variant lies within the tracts. Check that the chromosomes and build agree.")
     return _results(null, names, reference, effects, local, plain, *map(np.concatenate, parts[3:]))
+
+
+def _spaced(values: Ints, most: int) -> Ints:
+    return values[:: -(-len(values) // most)]
 
 
 def _of_people(values: Ints, people: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """The question that every tab but Power asks of the genotypes."""
 
 import math
+import re
 from dataclasses import dataclass
 
 from analysis.gwas.cohort import MOST_PCS, Cohort
@@ -21,6 +22,7 @@ _CEILINGS = {"10": "To 10", "20": "To 20", "all": "Full"}
 _FREQUENCIES = {"0": "Any", "0.01": "1%", "0.05": "5%"}
 _UNASKED_BYTES, _UNASKED_PEOPLE = 30 << 20, 6_000
 _USUAL_PCS = 10
+_REPAIRED = re.compile("repaired|unkink", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,21 +49,35 @@ def ask_threshold(form: Form) -> Threshold:
     return Threshold(-math.log10(float(value)), _THRESHOLDS[value])
 
 
-def _one_of(visit: Visit, form: Form, kind: Kind, name: str, label: str, otherwise: str) -> Input:
-    items = {item.label: item for item in visit.study.of_kind(kind)}
+def _ask_genotypes(visit: Visit, form: Form) -> Input:
+    items = {item.label: item for item in visit.study.of_kind(Kind.GENOTYPES)}
     if not items:
-        raise NothingToShow(otherwise)
-    return items[form.source(name, label, list(items))]
+        raise NothingToShow(
+            "This tab needs genotypes (PLINK bed or pgen, VCF or BCF) and a table of traits. Power needs "
+            "neither."
+        )
+    return items[form.source("genotypes", "Genotypes", list(items))]
+
+
+def _ask_tracts(visit: Visit, form: Form, genotypes: Input) -> Input:
+    """Repair changes the phase, so repaired tracts come first only for repaired genotypes."""
+
+    def is_repaired(item: Input) -> bool:
+        return bool(_REPAIRED.search(item.sources[0].path.name))
+
+    items = {item.label: item for item in visit.study.of_kind(Kind.TRACTS)}
+    if not items:
+        raise NothingToShow(
+            "This tab needs local ancestry in the genotypes' phase: from `clinal paint`, RFMix or FLARE."
+        )
+    labels = sorted(items, key=lambda label: is_repaired(items[label]) != is_repaired(genotypes))
+    return items[form.source("tracts", "Local ancestry", labels)]
 
 
 def ask(visit: Visit, form: Form) -> Question:
-    needs = (
-        "This tab needs genotypes (PLINK bed or pgen, VCF or BCF) and a table of traits. Power needs neither."
-    )
-    genotypes, tracts = _one_of(visit, form, Kind.GENOTYPES, "genotypes", "Genotypes", needs), None
+    genotypes, tracts = _ask_genotypes(visit, form), None
     if form.tab in ("ancestry", "locus"):
-        needs = "This tab needs local ancestry in the genotypes' phase: from `clinal paint`, RFMix or FLARE."
-        tracts = _one_of(visit, form, Kind.TRACTS, "tracts", "Local ancestry", needs)
+        tracts = _ask_tracts(visit, form, genotypes)
     trait, covariates = _ask_variables(visit, form)
 
     files = {i.label: (i, d) for i, d in readable(visit.study.of_kind(Kind.PCS)) if isinstance(d, Components)}
