@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import blas, lapack
 from scipy.optimize import minimize_scalar
 
 from analysis.arrays import Floats, Ints
@@ -15,6 +14,7 @@ from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME, UNPLACED, chromosome_name
 from analysis.gwas.regression import Fit, Null, fit, linear_null, wald_tail
 from analysis.gwas.scan import Scan, dosages_of, scan_table
+from analysis.gwas.triangles import add_products, factorise, whiten
 from analysis.readers.genotypes import Genotypes
 from analysis.runtime.progress import report_progress
 
@@ -52,10 +52,9 @@ def mixed_scan(genotypes: Genotypes, null: Null, case_share: float | None = None
         step = f"Mixed model: chromosome {chromosome_name(code)}"
         report_progress(step, sum(map(len, n)) / len(chrom))
         factor = kinship.factor(heritability, without=code)
-        whitened = _whitened_null(null, blas.strsm(1, factor, null.rows.T, lower=1))
+        whitened = _whitened_null(null, whiten(factor, null.rows).T)
         for centred, called, means in _centred_blocks(genotypes, rows, people):
-            terms = blas.strsm(1, factor, centred.T, lower=1, overwrite_b=1).T
-            fits.append(fit(whitened, terms[:, None]))
+            fits.append(fit(whitened, whiten(factor, centred)[:, None]))
             n.append(called)
             frequency.append(means / 2)
             report_progress(step, sum(map(len, n)) / len(chrom))
@@ -107,7 +106,7 @@ class _Kinship:
             used = (np.minimum(means, 2 - means) >= 2 * KINSHIP_LEAST_FREQUENCY) & (spread > 0)
             if used.any():
                 scaled = centred[used] / spread[used, None]
-                products = blas.ssyrk(1, scaled.T, 1, products, lower=1, overwrite_c=1)
+                add_products(products, np.asfortranarray(scaled.T, np.float32))
                 self._counts[code] += len(scaled)
         return products
 
@@ -120,17 +119,16 @@ class _Kinship:
             covariance = self._total.copy(order="F")
         covariance *= heritability / (sum(self._counts.values()) - self._counts.get(without, 0))
         covariance[np.diag_indices(len(covariance))] += 1 - heritability
-        factor, failed = lapack.spotrf(covariance, lower=1, overwrite_a=1, clean=0)
-        if failed:
+        if not factorise(covariance):
             raise InputError("The kinship matrix is singular. Remove duplicated people, or add variants.")
-        return np.asarray(factor)
+        return covariance
 
 
 def _reml(kinship: _Kinship, null: Null) -> float:
     def deviance(heritability: float) -> float:
         report_progress("Mixed model: variance components", 0.5)
         factor = kinship.factor(heritability)
-        whitened = blas.strsm(1, factor, np.roll(null.rows, -1, axis=0).T, lower=1).astype(float)
+        whitened = whiten(factor, np.roll(null.rows, -1, axis=0)).T.astype(float)
         *of_covariates, of_residual = np.log(np.diag(np.linalg.qr(whitened, mode="r")) ** 2)
         determinant = 2 * np.log(np.diag(factor).astype(float)).sum()
         return float(determinant + sum(of_covariates) + (len(factor) - null.columns) * of_residual)
