@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import betaln, log_ndtr, stdtr
+from scipy.special import log_ndtr
 
 from analysis.arrays import Floats
 from analysis.association.inflation import chisq_of, median_lambda
 from analysis.association.lambdas import knots, mean_lambda, upper_limit
 from analysis.errors import InputError
+from analysis.gwas.tails import f_tail
 
 Method = Literal["median", "mean", "upper", "f"]
 METHODS: dict[Method, str] = {
@@ -20,7 +21,6 @@ METHODS: dict[Method, str] = {
 }
 FEWEST_MARKERS = 20
 MOST_TRIMMED = 0.25
-_SMALLEST_P = 1e-300
 
 
 @dataclass(frozen=True)
@@ -59,9 +59,8 @@ def corrected(neglog10p: Floats, factor: Factor) -> Floats:
     """-log10 p after control. The F version (Devlin, Bacanu and Roeder 2004) allows for lambda's error."""
     statistic = chisq_of(neglog10p) / factor.divisor
     if factor.method == "f":
-        log_p = _log_f_tail(statistic, factor.markers)
-    else:
-        log_p = np.log(2) + log_ndtr(-np.sqrt(statistic))
+        return f_tail(statistic, 1, factor.markers)
+    log_p = np.log(2) + log_ndtr(-np.sqrt(statistic))
     result: Floats = np.maximum(-log_p / np.log(10), 0)
     return result
 
@@ -72,18 +71,3 @@ def corrected_curve(ascending: Floats, factor: Factor) -> Floats:
         return ascending
     at = knots(ascending)
     return np.interp(ascending, at, corrected(at, factor)).astype(np.float32)
-
-
-def _log_f_tail(statistic: Floats, df: int) -> Floats:
-    """ln P(F(1, df) > statistic). Past float64's range, the incomplete beta function's leading terms."""
-    p = 2 * stdtr(df, -np.sqrt(statistic))
-    result: Floats = np.log(np.maximum(p, _SMALLEST_P))
-    far, half = statistic[p < _SMALLEST_P], df / 2
-    result[p < _SMALLEST_P] = (
-        -half * np.log1p(far / df)
-        + np.log1p(df / far) / 2
-        - np.log(half)
-        - betaln(half, 0.5)
-        + np.log1p(-half / (half + 1) / far)
-    )
-    return result

@@ -16,7 +16,7 @@ def chisq_tail(statistic: Floats, freedom: Ints | int) -> Floats:
     return _joined(p, far, (a - 1) * np.log(x) - x - gammaln(a) - np.log1p((1 - a) / x))
 
 
-def f_tail(statistic: Floats, freedom: Ints | int, residual_freedom: Ints) -> Floats:
+def f_tail(statistic: Floats, freedom: Ints | int, residual_freedom: Ints | int) -> Floats:
     """`statistic` is F times `freedom`: a Wald chi-square whose variance was estimated."""
     a, b, x = np.broadcast_arrays(
         residual_freedom / 2, np.divide(freedom, 2), residual_freedom / (residual_freedom + statistic)
