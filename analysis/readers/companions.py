@@ -48,6 +48,10 @@ _UNSUPPORTED = {
 }
 _DOCUMENT = re.compile(r"(readme|licen[cs]e|copying|changelog|makefile)(\.txt)?")
 _STAIN = re.compile(r"gneg|gpos\d*|acen|gvar|stalk")
+VARIANT_LIST = "list of variants or regions, for the QQ page"
+LIST_NAME = re.compile(r"loci|known|null|marker|neutral|snps|snplist|regions|exclude|prune", re.IGNORECASE)
+_LIST_ENTRY = re.compile(r"rs\d+|(chr)?(\d+|[xy]):\d.*", re.IGNORECASE)
+_LIST_COLUMNS = 4
 
 
 def recognise(path: Path) -> Source | None:
@@ -66,9 +70,17 @@ def recognise(path: Path) -> Source | None:
 
 
 def recognise_unsupported(head: Head) -> Source | None:
-    """A table that is known by its columns, and that no page uses."""
-    description = _describe(head)
-    return Source(head.path, Kind.UNSUPPORTED, description) if description else None
+    """A table that no reader opens, but that is known by its columns."""
+    if description := _describe(head):
+        return Source(head.path, Kind.UNSUPPORTED, description)
+    return Source(head.path, Kind.COMPANION, VARIANT_LIST) if _is_variant_list(head) else None
+
+
+def _is_variant_list(head: Head) -> bool:
+    """A wider table may be results with unusual headings, whose error should be seen."""
+    if len(head.names) == 1 and head.rows and all(_LIST_ENTRY.fullmatch(row[0]) for row in head.rows):
+        return True
+    return len(head.names) <= _LIST_COLUMNS and bool(LIST_NAME.search(head.path.name))
 
 
 def _describe(head: Head) -> str | None:

@@ -1,7 +1,6 @@
 """The controls of /qq. Each tab asks only for its own, and none of them reads a result set."""
 
 import math
-import re
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -15,6 +14,7 @@ from analysis.association.variant_lists import VariantList, parse_list, read_lis
 from analysis.errors import InputError
 from analysis.finemapping.study_loci import is_named_as_locus
 from analysis.genome import chromosome_code
+from analysis.readers.companions import LIST_NAME, VARIANT_LIST
 from analysis.readers.source import Kind
 from analysis.runtime.cache import cached, fingerprint
 from analysis.study.inputs import Input
@@ -25,7 +25,6 @@ Key = TypeVar("Key", bound=str)
 MOST_OVERLAID = 8
 WHOLE_GENOME, STRONGEST = "genome", "strongest"
 _CEILINGS = {"all": "Full", "20": "To 20", "8": "To 8"}
-_LIST_NAME = re.compile(r"loci|known|null|marker|neutral|snps|snplist|regions|exclude|prune", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -168,7 +167,9 @@ def _list(visit: Visit, form: Form, name: str, label: str) -> VariantList:
     files = {
         file.name: file.path
         for file in visit.study.files
-        if file.error or (_LIST_NAME.search(file.path.name) and not file.sources[0].companions)
+        if file.error
+        or file.sources[0].format == VARIANT_LIST
+        or (LIST_NAME.search(file.path.name) and not file.sources[0].companions)
     }
     chosen = form.optional(f"{name}_file", f"{label} from a file", list(files), None) if files else None
     if chosen is None:

@@ -6,6 +6,7 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from analysis.errors import InputError
+from analysis.readers.source import Kind
 from analysis.study.study import open_study
 from components.figures.theme import themed
 from components.pages.qq import PAGE
@@ -80,3 +81,14 @@ def test_names_stay_text(tmp_path):
     visit = visit_of(tmp_path, results(1, [1], 50).assign(SNP="<b>%{x}"))
     figure = show(visit, "region", "tab=loci").figure
     assert figure.layout.annotations[0].text == figure.data[0].customdata[0].split()[0] == "&lt;b&gt;&#37;{x}"
+
+
+def test_lists_are_companions_but_unrecognised_results_stay_unopened(tmp_path):
+    lists = {"mine.txt": "rs1\nrs2\n", "null.txt": "v1\nv2\n", "known.csv": "Gene,SNP\nLCT,rs1\nABO,rs2\n"}
+    for name, text in (lists | {"all_snps.txt": "SNP CHR BP A1 odd\nrs1 1 5 A 0.2\n"}).items():
+        (tmp_path / name).write_text(text)
+    files = open_study(tmp_path).files
+    assert {file.name for file in files if file.error} == {"all_snps.txt"}
+    assert {file.name for file in files if file.sources and file.sources[0].kind is Kind.COMPANION} == {
+        *lists
+    }
