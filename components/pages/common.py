@@ -1,7 +1,10 @@
 """Wording and colours that several pages share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
+import pandas as pd
+
+from analysis.association.qq import QQ
 from analysis.readers.source import Account
 from analysis.study import variables
 from components.figures.palette import Palette, palette
@@ -34,3 +37,26 @@ def dropped_rows(account: Account) -> str:
 def dropped_note(label: str, account: Account) -> list[str]:
     total = counted(sum(account.dropped.values()), "row")
     return [f"{label}: {total} left out ({dropped_rows(account)})."] if account.dropped else []
+
+
+def p_value(neglog10p: float) -> str:
+    """In print, however small."""
+    if neglog10p < 3:
+        return f"{10**-neglog10p:.2g}"
+    mantissa, shift = f"{10 ** (-float(neglog10p) % 1):.1e}".split("e")
+    exponent = str(int(-neglog10p // 1) + int(shift)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"{mantissa.removesuffix('.0')}×10{exponent}"
+
+
+def qq_numbers(column: str, curves: Mapping[str, QQ]) -> pd.DataFrame:
+    return pd.concat(
+        pd.DataFrame(
+            {
+                column: name,
+                "rank": qq.rank,
+                "expected_neglog10p": qq.expected,
+                "observed_neglog10p": qq.observed,
+            }
+        )
+        for name, qq in curves.items()
+    )

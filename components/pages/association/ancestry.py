@@ -14,8 +14,7 @@ from components.figures.palette import Look, look
 from components.figures.theme import ACCENT
 from components.pages.association import verdicts as shown
 from components.pages.association.controls import STRONGEST, Question
-from components.pages.common import counted, listed, looks_for, people
-from components.pages.qq.wording import p_value
+from components.pages.common import counted, listed, looks_for, p_value, people
 from components.spec.exhibit import Exhibit, Link
 from components.spec.page import Card, NothingToShow, Tab, Visit
 

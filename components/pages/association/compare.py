@@ -18,8 +18,7 @@ from components.figures.palette import Look
 from components.figures.theme import ACCENT
 from components.pages.association import verdicts as shown
 from components.pages.association.controls import Question
-from components.pages.common import counted, listed
-from components.pages.qq.wording import p_value
+from components.pages.common import counted, listed, p_value
 from components.spec.exhibit import Exhibit, Link
 from components.spec.page import Card, NothingToShow, Tab, Visit
 

@@ -10,7 +10,7 @@ from analysis.writing import tsv_bytes
 from components.figures.association import Panel
 from components.figures.palette import Look
 from components.pages.association.controls import Question
-from components.pages.qq.wording import p_value, qq_numbers
+from components.pages.common import p_value, qq_numbers
 from components.spec.exhibit import File
 
 if TYPE_CHECKING:

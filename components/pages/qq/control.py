@@ -9,8 +9,9 @@ from analysis.association.study_control import Control, NotGenomeWideError, cont
 from analysis.association.study_filters import Filters, filtered
 from analysis.writing import tsv_bytes
 from components.figures.qq import curves_figure, lambda_figure
+from components.pages.common import qq_numbers
 from components.pages.qq.controls import QqView
-from components.pages.qq.wording import BEFORE, curve_of, nth_look, qq_numbers
+from components.pages.qq.wording import BEFORE, curve_of, nth_look
 from components.spec.exhibit import Exhibit, File
 from components.spec.page import Card, NothingToShow, Tab, Visit
 

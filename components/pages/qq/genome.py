@@ -10,9 +10,9 @@ from analysis.errors import InputError
 from analysis.genome import chromosome_name
 from analysis.study.inputs import Input
 from components.figures.manhattan import Half, manhattan_figure, miami_figure, region_between
-from components.pages.common import counted
+from components.pages.common import counted, p_value
 from components.pages.qq.controls import WHOLE_GENOME, QqView
-from components.pages.qq.wording import looks_of, p_value
+from components.pages.qq.wording import looks_of
 from components.spec.exhibit import Exhibit, Link
 from components.spec.page import NothingToShow, Visit
 

@@ -6,7 +6,7 @@ from analysis.association.regions import Region, position
 from analysis.association.study_loci import lead_table, locate, region_of
 from analysis.genome import chromosome_name
 from components.figures.manhattan import region_between, region_figure
-from components.pages.common import counted
+from components.pages.common import counted, p_value
 from components.pages.qq.controls import STRONGEST, QqView
 from components.pages.qq.genome import (
     HOW_TO_READ,
@@ -17,7 +17,7 @@ from components.pages.qq.genome import (
     strongest,
     zoom,
 )
-from components.pages.qq.wording import looks_of, p_value
+from components.pages.qq.wording import looks_of
 from components.spec.exhibit import Exhibit, Link
 from components.spec.page import Card, Tab, Visit
 

@@ -1,17 +1,18 @@
 """Words, colours and tables that the tabs share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from analysis.association.qq import QQ
 from analysis.association.strata import Stratum
 from analysis.study.inputs import Input
 from components.figures.palette import Look, Palette, look
 from components.figures.qq import Curve
 from components.figures.theme import GREY
 from components.pages.common import looks_for
+from components.pages.common import p_value as p_value
+from components.pages.common import qq_numbers as qq_numbers
 from components.spec.page import Visit
 
 BEFORE = Look(GREY, "circle")
@@ -32,34 +33,11 @@ def looks_of(visit: Visit, items: Sequence[Input]) -> Palette:
     return {item.label: nth_look(index) for index, item in enumerate(items)}
 
 
-def p_value(neglog10p: float) -> str:
-    """In print, however small."""
-    if neglog10p < 3:
-        return f"{10**-neglog10p:.2g}"
-    mantissa, shift = f"{10 ** (-float(neglog10p) % 1):.1e}".split("e")
-    exponent = str(int(-neglog10p // 1) + int(shift)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    return f"{mantissa.removesuffix('.0')}×10{exponent}"
-
-
 def curve_of(stratum: Stratum, curve_look: Look) -> Curve:
     reading = (
         f"n = {stratum.qq.variants:,}" if np.isnan(stratum.lambda_gc) else f"λ = {stratum.lambda_gc:.3f}"
     )
     return Curve(stratum.name, reading, stratum.qq, curve_look)
-
-
-def qq_numbers(column: str, curves: Mapping[str, QQ]) -> pd.DataFrame:
-    return pd.concat(
-        pd.DataFrame(
-            {
-                column: name,
-                "rank": qq.rank,
-                "expected_neglog10p": qq.expected,
-                "observed_neglog10p": qq.observed,
-            }
-        )
-        for name, qq in curves.items()
-    )
 
 
 def strata_table(strata: Sequence[Stratum]) -> pd.DataFrame:
