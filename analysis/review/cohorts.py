@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from analysis.errors import InputError
-from analysis.readers.source import Kind, plain_name
+from analysis.finemapping.study_loci import is_named_as_locus
+from analysis.readers.source import Kind
 from analysis.study.inputs import Input
 from analysis.study.manifest import Consortium, FileEntry, FileSettings
 from analysis.study.study import Study
@@ -71,9 +72,10 @@ def traits(study: Study) -> list[str]:
     return [trait for trait, _ in Counter(each.trait for each in submissions(study)).most_common()]
 
 
-def freezes(study: Study) -> list[str]:
+def freezes(study: Study, trait: str | None = None) -> list[str]:
     """Earliest first: as `study.toml` lists them, or by their numbers."""
-    used, listed = {each.freeze for each in every_submission(study)} - {""}, consortium_of(study).freezes
+    used = {each.freeze for each in every_submission(study) if trait in (None, each.trait)} - {""}
+    listed = consortium_of(study).freezes
     if used <= set(listed):
         return [name for name in listed if name in used]
     numbers = {name: [int(digits) for digits in re.findall(r"\d+", name)] for name in used}
@@ -109,7 +111,7 @@ def _listed(study: Study) -> list[Submission]:
     listed = [
         _submission(item.entry, item.files[0], item, item.fault)
         for item in items
-        if not _is_locus(study, item)
+        if not is_named_as_locus(study, item)
     ]
     # A chromosome that failed is its input's fault already.
     seen = {(item.entry.label, *_place(item.entry)) for item in items if item.fault}
@@ -128,11 +130,6 @@ def _other_kind(name: str, kinds: Sequence[Kind]) -> str | None:
     if not set(kinds) <= {Kind.SAMPLES, Kind.WEIGHTS, Kind.UNSUPPORTED}:
         return None
     return f"{name}: this is not recognised as summary statistics. Set its kind and columns on the Data page."
-
-
-def _is_locus(study: Study, item: Input) -> bool:
-    is_z_file = plain_name(item.sources[0].path).lower().endswith((".z", ".zscores"))
-    return is_z_file or study.partner(item, Kind.LD) is not None
 
 
 def _place(entry: FileEntry) -> tuple[str, str, str, str]:

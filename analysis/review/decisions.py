@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from analysis.errors import FileError, InputError
 from analysis.review.cohorts import Submission, consortium_of
+from analysis.runtime.cache import fingerprint
 from analysis.study.manifest import DECISIONS_NAME, describe
 from analysis.study.study import DEMO, Study
 
@@ -74,10 +75,16 @@ def _is_demo(study: Study) -> bool:
 
 
 def read_decisions(study: Study) -> tuple[Decision, ...]:
-    """Every decision ever made, oldest first. `Study.key` does not change with them: put them in a view."""
+    """Every decision ever made, oldest first. `Study.key` does not change with them."""
     if path := decisions_path(study):
         return _parse(path, _text(path))
     return tuple(_in_demo) if _is_demo(study) else ()
+
+
+def decisions_stamp(study: Study) -> object:
+    """Changes whenever the decisions do, whoever saved them, and is cheap to ask for."""
+    path = decisions_path(study)
+    return fingerprint(path) if path and path.exists() else len(_in_demo)
 
 
 def standing(decisions: Sequence[Decision], submission: Submission) -> Decision | None:

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.arrays import Bools
-from analysis.simulation.design import Cohort, Design, Layout, Trait
+from analysis.arrays import Bools, Floats
+from analysis.simulation.design import Cohort, Layout, Trait
 from analysis.simulation.gwas import Associations, draw_cohort_gwas, draw_info
 from analysis.simulation.haplotypes import minor_frequency
 from analysis.simulation.sample import Sample
@@ -16,13 +16,14 @@ from analysis.simulation.traits import draw_effects
 Fault = Literal["swapped alleles", "trait scale", "ancestry", "duplicate", "inflation", "p against beta/SE"]
 FREEZES = EARLIER, LATER = "freeze 1", "freeze 2"
 DISEASE = Trait("disease", 0.07, 14, environment=(0, 0, 0, 0), prevalence=0.1)
-_VARIANTS, _DROPPED_SHARE = 6_000, 0.03
+_VARIANTS, _DROPPED_SHARE, _LEAST_MAF = 9_000, 0.03, 0.005
 _POOR_SHARE, _POOR_NOISE = 0.4, 2.2
+_MODELS_ALIKE = 0.95
 
 
 @dataclass(frozen=True)
 class Member:
-    """One file. `source` is the ancestry that a mislabelled one is really of, or the cohort that it copies."""
+    """One file. `source` is a mislabelled one's true ancestry, or the cohort that a duplicate copies."""
 
     cohort: str
     group: str
@@ -55,18 +56,19 @@ MEMBERS = (
 )
 
 
-@dataclass(frozen=True)
-class Submitted:
-    """`p_from` are the results that the p-values are taken from, where they are not the file's own."""
+@dataclass(frozen=True, kw_only=True)
+class _WithOtherP(Associations):
+    """Its p-values come from another model than its effects do."""
 
-    results: Associations
-    p_from: Associations | None = None
+    tested_z: Floats
+
+    @property
+    def z(self) -> Floats:
+        return self.tested_z
 
 
-def simulate_consortium(
-    sample: Sample, design: Design, seed: int
-) -> tuple[dict[Member, Submitted], np.ndarray]:
-    """Each member's results, and the disease's true effects. None if the design lacks one of the ancestries."""
+def simulate_consortium(sample: Sample, seed: int) -> tuple[dict[Member, Associations], Floats]:
+    """Each member's results, and the disease's true effects. The sample needs a pool of each group."""
     variants, haplotypes = sample.variants, sample.haplotypes
     effects = draw_effects(DISEASE, variants, haplotypes, {}, stream(seed, "consortium", "effects"))
     shared = (stream(seed, "consortium", "variants").random(len(variants)) < _VARIANTS / len(variants)) | (
@@ -83,22 +85,35 @@ def simulate_consortium(
         results = draw_cohort_gwas(cohort, DISEASE, effects, pool, haplotypes.block_rows, info, rng)
         # Cases and controls that were imputed apart differ where imputation is poor.
         beta = results.beta + is_poor * _POOR_NOISE * results.se * rng.standard_normal(len(info))
-        is_sent = shared & (rng.random(len(info)) > _DROPPED_SHARE) & (minor_frequency(results.frequency) > 0)
-        return replace(results, beta=np.where(is_sent, beta, np.nan))
+        is_sent = (
+            shared
+            & (rng.random(len(info)) > _DROPPED_SHARE)
+            & (minor_frequency(results.frequency) >= _LEAST_MAF)
+        )
+        beta = np.where(is_sent, beta.round(4), np.nan)
+        return replace(
+            results,
+            frequency=results.frequency.round(3),
+            beta=beta,
+            se=results.se.round(4),
+            info=info.round(2),
+        )
 
-    def submit(member: Member) -> Submitted:
+    def submit(member: Member) -> Associations:
         if member.fault == "duplicate":
-            return Submitted(draw(next(other for other in MEMBERS if other.cohort == member.source)))
+            return draw(next(other for other in MEMBERS if other.cohort == member.source))
         results = draw(member)
         if member.fault == "swapped alleles":
-            return Submitted(replace(results, beta=-results.beta, frequency=1 - results.frequency))
+            return replace(results, beta=-results.beta, frequency=1 - results.frequency)
         if member.fault == "trait scale":
             share = results.cases / results.size
             factor = share * (1 - share)
-            return Submitted(replace(results, beta=results.beta * factor, se=results.se * factor))
+            return replace(results, beta=results.beta * factor, se=results.se * factor)
         if member.fault == "p against beta/SE":
             noise = stream(seed, "consortium", "other model").standard_normal(len(variants))
-            return Submitted(results, replace(results, beta=0.9 * results.beta + 0.436 * results.se * noise))
-        return Submitted(results)
+            return _WithOtherP(
+                **vars(results), tested_z=_MODELS_ALIKE * results.z + np.sqrt(1 - _MODELS_ALIKE**2) * noise
+            )
+        return results
 
     return {member: submit(member) for member in MEMBERS}, effects

@@ -24,7 +24,9 @@ FILE_NAME = "study.toml"
 DECISIONS_NAME = "decisions.toml"
 VERSION = 1
 
-AnyBuildName = Annotated[Build, BeforeValidator(lambda name: mentioned_build([str(name)]) or name)]
+AnyBuildName = Annotated[
+    Build, BeforeValidator(lambda name: mentioned_build([str(name)], [f"GRCh{name}"]) or name)
+]
 
 
 class _Strict(BaseModel):
@@ -104,7 +106,7 @@ class _Written(_Strict):
 
 
 class Manifest(_Written):
-    """`study.toml` as it was read: the spreadsheet's rows come first in `file`."""
+    """`study.toml` as it was read: the spreadsheet's rows come last in `file`."""
 
     consortium: Consortium = Consortium()
 
@@ -158,7 +160,7 @@ def read_manifest(path: Path) -> Manifest:
         written = _Written.model_validate(content)
     except ValidationError as error:
         raise FileError(path, describe(error)) from None
-    listed, awaited = _sheet_entries(path.parent / written.cohorts) if written.cohorts else ([], [])
+    listed, awaited = _sheet_entries(path.parent, written.cohorts) if written.cohorts else ([], [])
     references = {group: path.parent / name for group, name in written.frequencies.items()}
     stamps = []
     for reference in references.values():
@@ -171,7 +173,9 @@ def read_manifest(path: Path) -> Manifest:
         references=references,
         stamps=tuple(stamps),
     )
-    return Manifest(**dict(written) | {"file": (*listed, *written.file)}, consortium=consortium)
+    return Manifest.model_validate(
+        dict(written) | {"file": (*written.file, *listed), "consortium": consortium}
+    )
 
 
 def describe(error: ValidationError) -> str:
@@ -183,7 +187,8 @@ def describe(error: ValidationError) -> str:
     return f"{where} is wrong. {fault['msg']}."
 
 
-def _sheet_entries(sheet: Path) -> tuple[list[FileEntry], list[tuple[str, str, str]]]:
+def _sheet_entries(folder: Path, name: str) -> tuple[list[FileEntry], list[tuple[str, str, str]]]:
+    sheet = folder / name
     rows = read_sheet(sheet)
     varying = [r for r in ("trait", "freeze") if len({row.get(r) for row in rows.values()} - {None}) > 1]
     entries, awaited, lines = [], [], dict[str, int]()
@@ -193,15 +198,26 @@ def _sheet_entries(sheet: Path) -> tuple[list[FileEntry], list[tuple[str, str, s
         if "path" not in row:
             awaited.append((row["cohort"], row.get("group", ""), row.get("trait", "")))
             continue
-        if (first := lines.setdefault(row["path"], line)) != line:
+        path = _within(folder, row["path"])
+        if (first := lines.setdefault(path, line)) != line:
             raise FileError(sheet, f"{row['path']} is on line {first} too. List each file once.", line)
         label = ", ".join(row[role] for role in ("cohort", "group", *varying) if role in row)
         counts = {role: _count(row[role]) for role in ("cases", "controls") if role in row}
         try:
-            entries.append(FileEntry.model_validate({"label": label} | row | counts))
+            entries.append(
+                FileEntry.model_validate(
+                    {"label": label, **row, **counts, "path": path, "kind": Kind.SUMSTATS}
+                )
+            )
         except ValidationError as error:
             raise FileError(sheet, describe(error), line) from None
     return entries, awaited
+
+
+def _within(folder: Path, name: str) -> str:
+    """A full path to a file in the study's folder, as the folder's own listing names it."""
+    path = Path(name)
+    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
 
 def _count(cell: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from components.pages import association, coverage, heritability, karyogram, meta, pca, prs, qq
+from components.pages import association, cohorts, coverage, heritability, karyogram, meta, pca, prs, qq
 from components.spec.page import Page
 
 RESULT_PAGES: tuple[Page[Any], ...] = (
@@ -10,6 +10,7 @@ RESULT_PAGES: tuple[Page[Any], ...] = (
     karyogram.PAGE,
     qq.PAGE,
     association.PAGE,
+    cohorts.PAGE,
     meta.PAGE,
     prs.PAGE,
     coverage.PAGE,

@@ -7,6 +7,7 @@ from components import ASSETS
 from components.pages.catalog import PAGES
 from components.server.access import Access, guard
 from components.server.cards import explain, register_cards
+from components.server.decisions import register_decisions
 from components.server.file_tools import register_file_tools
 from components.server.routing import register_routing
 from components.server.shell import shell
@@ -34,4 +35,5 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     register_routing(app, pages)
     register_cards(app, pages)
     register_file_tools(app)
+    register_decisions(app)
     return app

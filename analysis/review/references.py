@@ -1,0 +1,79 @@
+"""A group's reference allele frequencies, from a table that `study.toml` names."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.alleles import match_alleles
+from analysis.arrays import Floats
+from analysis.errors import FileError
+from analysis.genome import chromosome_code
+from analysis.meta.cohort import ALLELES
+from analysis.readers import sumstats
+from analysis.readers.head import read_head
+from analysis.readers.names import find_columns, spellings
+from analysis.readers.source import Account, Tally
+from analysis.readers.table import read_frame
+from analysis.review.sketch import sampled_rows
+from analysis.runtime.cache import cached, fingerprint
+
+
+@dataclass(frozen=True)
+class Reference:
+    """`variants` are those that cohorts' sketches sample; `account` is of the whole table."""
+
+    variants: pd.DataFrame
+    account: Account
+
+    def frequencies_at(self, variants: pd.DataFrame) -> Floats:
+        """Of each one's effect allele, or NaN."""
+        found = match_alleles(variants, self.variants)
+        own = np.append(self.variants["frequency"].to_numpy(), np.float32(np.nan))[found.rows]
+        return np.where(found.swapped, 1 - own, own)
+
+
+def reference_of(path: Path, group: str) -> Reference:
+    return cached(("reference frequencies", fingerprint(path), group), lambda: _read(path, group))
+
+
+def _read(path: Path, group: str) -> Reference:
+    own = "_".join(group.replace("|", " ").split())
+    names = {role: sumstats.NAMES[role] for role in ("variant", "chrom", "pos", *ALLELES)}
+    names["frequency"] = f"{own} {own}_af af_{own} | alt_freqs | {sumstats.NAMES['frequency']}"
+    try:
+        head = read_head(path, frozenset(spellings(names)))
+    except OSError as error:
+        raise FileError(path, f"the file cannot be read: {error.strerror}.") from None
+    columns, tally = find_columns(head, names, {}), Tally()
+    if not (
+        {*ALLELES, "frequency"} <= columns.keys()
+        and ("variant" in columns or {"chrom", "pos"} <= columns.keys())
+    ):
+        raise FileError(
+            path,
+            "reference frequencies need IDs or positions, both alleles, and a frequency column such as AF "
+            f"or {group}. `plink2 --freq` writes such a table.",
+        )
+    frame = read_frame(head, tally, text=list(columns.values())).reset_index(drop=True)
+    cells = {
+        role: frame[columns[role]] if role in columns else pd.Series(None, frame.index, "str")
+        for role in names
+    }
+    frequency = pd.to_numeric(cells["frequency"], errors="coerce").to_numpy(np.float32)
+    usable = np.flatnonzero((frequency >= 0) & (frequency <= 1))
+    tally.drop("no single frequency from 0 to 1", len(frame) - len(usable))
+    codes = {name: chromosome_code(name) for name in cells["chrom"].dropna().unique()}
+    variants = pd.DataFrame(
+        {
+            "id": cells["variant"],
+            "chrom": cells["chrom"].map(codes).astype(float).fillna(0).astype(np.int8),
+            "pos": pd.to_numeric(cells["pos"], errors="coerce").fillna(0).astype(np.int32),
+            **{name: cells[name].str.upper() for name in ALLELES},
+        }
+    )
+    rows = usable[sampled_rows(variants.iloc[usable], frequency[usable])]
+    return Reference(
+        variants.assign(frequency=frequency).iloc[rows].reset_index(drop=True), tally.account(len(usable))
+    )

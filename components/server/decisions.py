@@ -1,0 +1,49 @@
+"""Saving a reviewer's decision, and keeping every card true to the decisions."""
+
+from contextlib import suppress
+
+from dash import ALL, Dash, Input, State, ctx, set_props
+
+from analysis.errors import InputError
+from analysis.review.cohorts import every_submission
+from analysis.review.decisions import Verdict, decide, decisions_stamp
+from analysis.runtime.jobs import Jobs
+from components.pages.cohorts.controls import PATH
+from components.server.cards import notify
+from components.server.state import current_visit, workspace
+from components.widgets.card import part
+from components.widgets.decision_form import token
+
+
+def register_decisions(app: Dash) -> None:
+    seen: list[object] = []
+
+    def drop_outdated_cards() -> None:
+        """Cards are kept by study and URL, and a decision, perhaps another server's, changes neither."""
+        with suppress(InputError):
+            stamp = [decisions_stamp(workspace().study())]
+            if seen and seen != stamp:
+                workspace().jobs = Jobs()
+            seen[:] = stamp
+
+    app.server.before_request(drop_outdated_cards)
+
+    @app.callback(
+        Input({"verdict": ALL, "of": ALL}, "n_clicks"),
+        State({"decision": "reason", "of": ALL}, "value"),
+        State("decision-reviewer", "value", allow_optional=True),
+        prevent_initial_call=True,
+    )
+    def save(_clicks: list[int | None], reasons: list[str | None], reviewer: str | None) -> None:
+        if not isinstance(button := ctx.triggered_id, dict) or not ctx.triggered[0]["value"]:
+            return
+        study = current_visit().study
+        submission = next((each for each in every_submission(study) if token(each) == button["of"]), None)
+        if submission is None:
+            raise InputError("The study has changed since this page was drawn. Reload it, and decide again.")
+        decision = decide(
+            study, submission, Verdict(button["verdict"]), str(reasons[0] or ""), str(reviewer or "")
+        )
+        notify(f"{submission.name} is marked {decision.verdict}.")
+        set_props(part("shown", f"{PATH}#cohort-decision"), {"data": None})
+        set_props(part("poll", f"{PATH}#cohort-decision"), {"disabled": False})

@@ -1,0 +1,120 @@
+import gzip
+import json
+import shutil
+
+import pytest
+
+from analysis.errors import InputError
+from analysis.readers import table
+from analysis.review import preparing
+from analysis.review.preparing import forget_study, prepare_study
+from analysis.review.study_review import review_of
+from analysis.runtime import cache
+from analysis.study.inspection import inspect_study
+from tests.consortium import Consortium
+
+
+@pytest.fixture
+def store(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLINAL_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def consortium(tmp_path, store):
+    (tmp_path / "study").mkdir()
+    return Consortium(tmp_path / "study").clean(3, ["EUR"])
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The names of the results files whose rows are read."""
+    names, original = set(), table.body_lines
+
+    def spy(head, *arguments):
+        names.update({head.path.name} - {"cohorts.csv"})
+        return original(head, *arguments)
+
+    monkeypatch.setattr(table, "body_lines", spy)
+    return names
+
+
+def as_on_another_node(store):
+    cache._recent.clear()
+    cache._store_at.cache_clear()
+    for folder in ("results", "tables"):
+        shutil.rmtree(store / folder, ignore_errors=True)
+
+
+def test_what_was_prepared_outlasts_eviction_and_the_temporary_folder(consortium, store, parsed, monkeypatch):
+    study = consortium.study()
+    review_of(study, "")  # Results that are cached already must be kept too.
+    prepare_study(study)
+    monkeypatch.setenv("CLINAL_CACHE_GB", "0")
+    cache.cached(("large", str(store)), lambda: "x" * 2_000_000)
+    as_on_another_node(store)
+    assert len(parsed) == 3
+    parsed.clear()
+    assert len(review_of(study, "").comparison.names) == len(inspect_study(study)) == 3
+    assert all(outcome.was_ready for outcome in prepare_study(study).outcomes)
+    assert parsed == set()
+
+
+def test_replacing_a_file_reads_only_that_file_and_frees_its_old_entries(consortium, store, parsed):
+    prepare_study(consortium.study())
+    count = len(list((store / "prepared").iterdir()))
+    as_on_another_node(store)
+    parsed.clear()
+    consortium.rows.pop(0)
+    consortium.add("clean0", size=9_000)
+    study = consortium.study()
+    assert [o.label for o in prepare_study(study).outcomes if not o.was_ready] == ["clean0, EUR"]
+    assert parsed == {"clean0_EUR.tsv"}
+    assert len(list((store / "prepared").iterdir())) == count
+    assert forget_study(study) > 0 and not list((store / "prepared").iterdir())
+
+
+def test_an_interrupted_run_resumes(consortium, store, parsed, monkeypatch):
+    study, original = consortium.study(), preparing.profile_of
+
+    def stop_at_the_last(item):
+        if item.entry.cohort == "clean2":
+            raise KeyboardInterrupt
+        return original(item)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(preparing, "profile_of", stop_at_the_last)
+        prepare_study(study, jobs=1)
+    as_on_another_node(store)
+    parsed.clear()
+    assert [outcome.was_ready for outcome in prepare_study(study).outcomes] == [True, True, False]
+    assert parsed == {"clean2_EUR.tsv"}
+
+
+def test_a_damaged_entry_is_mended(consortium, store, parsed):
+    study = consortium.study()
+    prepare_study(study)
+    for entry in (store / "prepared").glob("?" * 64):
+        entry.write_bytes(b"damaged, but long enough")
+    for expected in (3, 0):
+        as_on_another_node(store)
+        parsed.clear()
+        assert review_of(study, "").flags == [] and len(parsed) == expected
+
+
+def test_a_cache_that_cannot_be_written_is_an_error(consortium, store):
+    store.write_text("a file, not a folder")
+    with pytest.raises(InputError, match="Set CLINAL_CACHE"):
+        prepare_study(consortium.study())
+
+
+def test_a_bad_file_fails_alone_and_is_not_read_again(consortium, clinal, parsed):
+    whole = gzip.compress(consortium.draw("EUR").to_csv(index=False).encode())
+    (consortium.folder / "cut.csv.gz").write_bytes(whole[: len(whole) // 2])
+    consortium.rows.append({"cohort": "cut", "group": "EUR", "file": "cut.csv.gz"})
+    study = consortium.study()
+    done = clinal("prepare", consortium.folder, "--json", fails=True)
+    result = json.loads(done.stdout)
+    assert len(result["prepared"]) == 3 and len(result["failed"]) == 1 and "cut.csv.gz" in done.stderr
+    assert "cut.csv.gz" in review_of(study, "").named("cut, EUR").error
+    assert parsed == set()
