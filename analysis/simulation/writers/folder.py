@@ -10,6 +10,7 @@ from analysis.simulation.design import BUILD, Cohort, Design
 from analysis.simulation.findings import Findings
 from analysis.simulation.sample import Sample
 from analysis.simulation.streams import stream
+from analysis.simulation.writers.consortium import write_consortium
 from analysis.simulation.writers.files import write_text
 from analysis.simulation.writers.genomes import write_annotations, write_map, write_tracts, write_vcf
 from analysis.simulation.writers.ld_scores import write_founder_scores, write_pool_scores
@@ -37,6 +38,7 @@ def write_study(out: Path, sample: Sample, findings: Findings, design: Design, s
 
     report_progress("Writing results", 0.5)
     settings = {"version": 1, "title": "Demo study", "simulated": True, "build": BUILD, "ignore": ["truth/*"]}
+    settings |= write_consortium(out, sample, seed)
     # One table at a time, because tomli_w would fold short ones into a single inline array.
     tables = (
         "\n[[file]]\n" + tomli_w.dumps({"path": path.relative_to(out).as_posix(), **facts})

@@ -42,7 +42,7 @@ def accuracy(people, training):
 
 
 def test_the_demo_is_small_and_made_from_the_default_design():
-    assert sum(path.stat().st_size for path in DEMO.rglob("*.*")) < 21.5e6
+    assert sum(path.stat().st_size for path in DEMO.rglob("*.*")) < 24.5e6
     recorded = json.loads((DEMO / "truth/parameters.json").read_text())
     assert recorded == recorded | json.loads(json.dumps({"seed": 1, **asdict(Design())}))
 
