@@ -54,8 +54,13 @@ def enrichment_table(tagging: Tagging, fit: Fit) -> pd.DataFrame:
             "enrichment_p": _p(excess(fit.coefficients), fit.error(excess), freedom),
         }
     ).merge(terms, how="left", on="annotation")
-    scale = categories.deviations * categories.variants / (tau @ totals)
-    table = table.assign(tau_star=table["tau"] * scale, tau_star_se=table["tau_se"] * np.abs(scale))
+
+    def relative(coefficients: Floats) -> Floats:
+        return np.asarray(coefficients[..., :-1] / (coefficients[..., :-1] @ totals)[..., None])
+
+    for name, values in (("tau_star", relative(fit.coefficients)), ("tau_star_se", fit.error(relative))):
+        by_term = table["annotation"].map(dict(zip(tagging.terms, values, strict=True)))
+        table[name] = by_term * categories.deviations * categories.variants
     return table.loc[categories.deviations > 0].reset_index(drop=True)
 
 

@@ -9,7 +9,7 @@ from analysis.heritability.annotating import BASE, Annotated
 from analysis.heritability.panel import ld_scores
 from analysis.heritability.setup import Model, Setup
 from analysis.heritability.shrinkage import Prior
-from analysis.heritability.study_panels import COMMON, StudyPanel
+from analysis.heritability.study_panels import StudyPanel
 from analysis.heritability.study_weights import ShrunkWeights, weights_of
 from analysis.study.inputs import Input
 from analysis.writing import output_paths, replacing, write_tsv
@@ -43,7 +43,7 @@ def export_ld_scores(source: StudyPanel, model: Model, folder: Path) -> tuple[Pa
     _write(
         scores_path, places, scores, [f"{name}L2" for name in given.names] if model.annotations else ["L2"]
     )
-    for path, values in zip(count_paths, (given.values, given.values[panel.maf > COMMON]), strict=False):
+    for path, values in zip(count_paths, (given.values, given.values[panel.common]), strict=False):
         with replacing(path) as file:
             file.write(
                 "\t".join(f"{total:.10g}" for total in values.sum(axis=0, dtype=float)).encode() + b"\n"

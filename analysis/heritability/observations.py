@@ -100,7 +100,9 @@ def observe(
             "full results, with the reference's variant names or genome build."
         )
     own = owner[found]
-    return Observations(found, own, Statistics(z[own], n[own]), dict(tally.dropped))
+    return Observations(
+        found.astype(np.int32), own.astype(np.int32), Statistics(z[own], n[own]), dict(tally.dropped)
+    )
 
 
 def _unsigned(neglog10p: Floats) -> Floats:

@@ -82,6 +82,11 @@ class Panel:
         return np.minimum(self.frequency, 1 - self.frequency)
 
     @property
+    def common(self) -> Bools:
+        """With a MAF of 5% or more, whichever way it was rounded."""
+        return self.maf > 0.05 - 1e-9
+
+    @property
     def ends(self) -> Ints:
         return window_ends(self.chrom, self.place, self.window.width)
 
@@ -189,7 +194,7 @@ def _spread(values: Ints, most: int) -> Ints:
 
 def is_structured(genotypes: Genotypes, panel: Panel) -> bool:
     """Whether r² between variants over 5 Mb apart exceeds chance by 0.0001, and by four standard errors."""
-    probes = panel.at(_spread(np.flatnonzero(panel.maf > 0.05), _PROBES))
+    probes = panel.at(_spread(np.flatnonzero(panel.common), _PROBES))
     place = probes.chrom * 1e9 + probes.pos
     far = place[:, None] - place > _FAR_BP
     if far.sum() < _PROBES:
@@ -206,7 +211,7 @@ def _components(genotypes: Genotypes, panel: Panel, pcs: int) -> Floats:
 
     if pcs > panel.size // 5:
         raise InputError(f"{pcs} PCs are too many for {panel.size:,} people. Use at most {panel.size // 5}.")
-    common = _spread(panel.rows[panel.maf > 0.05], _MOST_FOR_PCS)
+    common = _spread(panel.rows[panel.common], _MOST_FOR_PCS)
     pruned = prune_by_r2(genotypes, common, panel.people, window=200, step=20)
     vectors = principal_components(genotypes, pcs, rows=pruned, people=panel.people).vectors[panel.people]
     return np.linalg.qr(vectors - vectors.mean(axis=0))[0].astype(np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.heritability.fit import Fit, block_edges, design_of, inverse, spans_of
 from analysis.heritability.tagging import Statistics, Tagging
@@ -42,10 +42,13 @@ def regress(tagging: Tagging, tests: Statistics, *, intercept: bool = True, two_
     def weights(
         slope: float, offset: float, signal: Floats = signal, overcount: Floats = overcount
     ) -> Floats:
-        variance = np.clip(slope * count / mean_n, 0, 1) * signal + max(offset, _LEAST_VARIANCE)
-        return np.asarray(1 / (variance * variance * overcount))
+        values: Floats = np.clip(slope * count / mean_n, 0, 1) * signal
+        values += max(offset, _LEAST_VARIANCE)
+        values *= values
+        values *= overcount
+        return np.reciprocal(values, out=values)
 
-    first = weights((chisq.mean() - 1) * mean_n / np.mean(ld * tests.n), 1)
+    first = weights((chisq.mean() - 1) * mean_n / (ld @ tests.n / len(ld)), 1)
     if partitioned:
         solved = solve(design, chisq - (not intercept), first, edges)
     elif not intercept:
@@ -71,7 +74,7 @@ def regress(tagging: Tagging, tests: Statistics, *, intercept: bool = True, two_
     return as_fit(solved, mean_n, None if intercept else 1)
 
 
-def _enough(kept: np.ndarray) -> np.ndarray:
+def _enough(kept: Bools) -> Bools:
     if kept.mean() < 0.1:
         raise InputError("Nine in ten variants have a very large χ². Use all results, not only the top hits.")
     return kept

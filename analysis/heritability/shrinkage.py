@@ -16,7 +16,7 @@ from analysis.runtime.progress import report_progress
 Prior = Literal["ridge", "bayesr"]
 
 LD_KEPT = 0.9
-LADDER = np.array([0, 1e-5, 1e-4, 1e-3, 1e-2])
+LADDER = np.array([0, 1e-5, 1e-4, 1e-3, 1e-2, 1e-1])
 """BayesR's classes: the share of h² that one variant of average prior is expected to explain."""
 _SHORTEST, _LONGEST, _SEAM = 250, 750, 100
 _BURN_IN, _SWEEPS = 60, 200
@@ -93,7 +93,7 @@ def shrink(
         a panel's LD is never quite the study's.
     variances
         Each variant's expected heritability, above 0. Under "ridge" its effect is normal with this variance.
-        Under "bayesr" it is 0 or from one of four normals, scaled by this, in proportions that are learnt.
+        Under "bayesr" it is 0 or from one of five normals, scaled by this, in proportions that are learnt.
 
     References
     ----------
@@ -147,8 +147,7 @@ def extra_sample(r2: Floats, baseline_r2: Floats, ceiling: float) -> Floats:
     """The fraction by which the baseline's training sample would have to grow to reach `r2`.
 
     It assumes R² = ceiling / (1 + M / (N h²)), as in Daetwyler et al. (2008), PLoS ONE 3:e3395. Where the
-    true ceiling is lower, as in another ancestry, more would be needed. NaN unless both R² are under it.
+    true ceiling is lower, as in another ancestry, more would be needed. Each R² is kept in range.
     """
-    valid = (baseline_r2 > 0) & (r2 > 0) & (np.maximum(r2, baseline_r2) < ceiling)
-    own, baseline = (np.where(valid, values, np.nan) for values in (r2, baseline_r2))
+    own, baseline = (np.clip(values, 1e-9, 0.999 * ceiling) for values in (r2, baseline_r2))
     return np.asarray(own / (ceiling - own) * (ceiling - baseline) / baseline - 1)

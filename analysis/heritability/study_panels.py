@@ -24,8 +24,6 @@ from analysis.readers.source import Kind
 from analysis.runtime.cache import cached
 from analysis.study.study import Study
 
-COMMON = 0.05
-
 
 @dataclass(frozen=True)
 class Families:
@@ -142,7 +140,7 @@ class StudyPanel:
 
     def tagging(self, tested: Ints, model: Model, alpha: float) -> Tagging:
         families, shares = self.families(tested), self.shares(model, alpha)
-        counted = self.panel.maf > COMMON if model.common_only else slice(None)
+        counted = self.panel.common if model.common_only else slice(None)
         if not model.annotations:
             scores = families.of(model).at(alpha)[:, None]
             return Tagging((BASE,), scores, families.overcount, shares[counted].sum(keepdims=True))

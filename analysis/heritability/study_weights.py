@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.alleles import match_alleles
+from analysis.arrays import Ints
 from analysis.errors import InputError
 from analysis.heritability.observations import check_signed, described, observe
 from analysis.heritability.setup import Model, Setup
@@ -14,8 +15,7 @@ from analysis.heritability.study_fits import heritability_of, panel_of
 from analysis.heritability.tagging import Statistics
 from analysis.runtime.cache import cached
 
-PRIOR_NAMES: dict[Prior, str] = {"ridge": "Ridge", "bayesr": "BayesR"}
-_LEAST_INFO, _LEAST_H2, _LEAST_SHARE = 0.8, 0.01, 0.05
+_LEAST_INFO, _LEAST_H2, _LEAST_SHARE = 0.8, 0.01, 0.3
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ShrunkWeights:
     """
 
     table: pd.DataFrame
-    rows: np.ndarray
+    rows: Ints
     h2: float
     dropped: dict[str, int]
     notes: tuple[str, ...]
@@ -51,8 +51,8 @@ def _weights(setup: Setup, model: Model, prior: Prior, seed: int) -> ShrunkWeigh
     shares = (
         source.expected(model, fit.alpha, fit.taus) if fit.h2.value > 0 else source.shares(model, fit.alpha)
     )
-    # A fitted model can expect nothing, or less, of some variants. The tested ones stand for the others.
-    shares = np.maximum(shares, _LEAST_SHARE * shares.mean())[rows]
+    # A noisy fit can expect nothing of some variants, which would shut them out for good.
+    shares = np.maximum(shares, _LEAST_SHARE * shares.mean() * source.shares(Model(), fit.alpha))[rows]
     panel = source.panel.at(rows)
     read = panel.reader(source.genotypes)
     spans = cached(

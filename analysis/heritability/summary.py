@@ -1,6 +1,6 @@
 """Results as plain names and numbers, ready for JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from analysis.errors import InputError
@@ -10,6 +10,7 @@ from analysis.heritability.setup import Model, Setup
 from analysis.heritability.study_correlations import correlation_of
 from analysis.heritability.study_fits import heritability_of, profile_of
 from analysis.heritability.study_models import alpha_inside, compare_models, usual_models
+from analysis.study.inputs import Input
 
 Summary = dict[str, Any]
 
@@ -17,6 +18,10 @@ Summary = dict[str, Any]
 def left_out(dropped: Mapping[str, int]) -> list[str]:
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in dropped.items())
     return [f"Variants left out ({reasons})."] * bool(dropped)
+
+
+def unread(items: Iterable[Input]) -> list[str]:
+    return [f"{item.label}: {note}" for item in items for note in left_out(item.dataset().account.dropped)]
 
 
 def model_name(setup: Setup, model: Model) -> str:

@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from analysis.arrays import Floats
+from analysis.arrays import Bools, Floats
 from analysis.errors import ColumnError, FileError
 from analysis.genome import UNPLACED
 from analysis.readers.builds import build_that_fits, mentioned_build
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.source import Account, Choices, Kind, Source, Tally, plain_name
-from analysis.readers.table import chromosome_codes, read_frame
+from analysis.readers.table import Block, map_blocks
 from analysis.readers.text import read_lines
 
 NAMES: Names = {
@@ -81,45 +82,68 @@ def _score_columns(head: Head, columns: dict[str, str]) -> list[str]:
 
 def read(sources: Sequence[Source]) -> LDScores:
     tally = Tally()
-    parts = [_read_one(source, tally) for source in sources]
-    annotations = tuple(parts[0][1].columns)
-    for source, (_, scores) in zip(sources, parts, strict=True):
-        if tuple(scores.columns) != annotations:
+    annotations = _annotations(sources[0])
+    for source in sources:
+        if _annotations(source) != annotations:
             raise FileError(source.path, f"its annotations are not those of {sources[0].path.name}.")
-    parts.sort(key=lambda part: part[0]["chrom"].iloc[0])
-    variants = pd.concat([part[0] for part in parts], ignore_index=True)
-    values = np.concatenate([part[1].to_numpy() for part in parts])
+    files = sorted(
+        (_read_one(source, tally) for source in sources), key=lambda own: own[0][0]["chrom"][0].as_py()
+    )
+    places = pa.concat_tables(part[0] for own in files for part in own)
+    variants, values = places.to_pandas(), np.concatenate([part[1] for own in files for part in own])
     named, finite = variants["id"].notna().to_numpy(), np.isfinite(values).all(axis=1)
-    repeated = variants["id"].duplicated(keep=False).to_numpy()
+    repeated = _repeated(places["id"])
     tally.drop("no variant ID", (~named).sum())
     tally.drop("no LD score", (named & ~finite).sum())
     tally.drop("repeated variant ID", (named & finite & repeated).sum())
     kept = named & finite & ~repeated
     if not kept.any():
         raise FileError(sources[0].path, "no row has an LD score and a variant ID of its own.")
-    variants = variants[kept].reset_index(drop=True)
+    if not kept.all():
+        variants, values = variants[kept].reset_index(drop=True), values[kept]
     m, m_5_50 = (_counts(sources, suffix, len(annotations)) for suffix in _COUNT_SUFFIXES)
     if m_5_50 is None:
         tally.note("Heritability needs an .l2.M_5_50 file beside each LD score file, and one is missing.")
     build = mentioned_build([sources[0].path.name]) or build_that_fits(
         variants["chrom"].to_numpy(), variants["pos"].to_numpy()
     )
-    return LDScores(tally.account(len(variants), build), variants, annotations, values[kept], m, m_5_50)
+    return LDScores(tally.account(len(variants), build), variants, annotations, values, m, m_5_50)
 
 
-def _read_one(source: Source, tally: Tally) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _annotations(source: Source) -> tuple[str, ...]:
+    scores = _score_columns(source.layout, dict(source.columns))
+    return ("base",) if "ld_score" in source.columns else tuple(name[:-2] for name in scores)
+
+
+def _read_one(source: Source, tally: Tally) -> list[tuple[pa.Table, Floats]]:
     columns = dict(source.columns)
     scores = _score_columns(source.layout, columns)
+
+    def convert(block: Block) -> tuple[pa.Table, Floats]:
+        chrom = block.chromosomes(columns["chrom"]) if "chrom" in columns else np.full(len(block), UNPLACED)
+        pos = np.nan_to_num(block.numbers(columns["pos"])) if "pos" in columns else np.zeros(len(block))
+        places = {
+            "id": block.text(columns["variant"]),
+            "chrom": chrom.astype(np.int8),
+            "pos": pos.astype(np.int32),
+        }
+        return pa.table(places), np.column_stack([block.numbers(name) for name in scores])
+
     text = [columns[role] for role in ("variant", "chrom") if role in columns]
     numbers = [*scores, *([columns["pos"]] if "pos" in columns else [])]
-    table = read_frame(source.layout, tally, numbers=numbers, text=text)
-    variants = pd.DataFrame({"id": table[columns["variant"]], "chrom": np.int8(UNPLACED), "pos": np.int32(0)})
-    if "chrom" in columns:
-        variants["chrom"] = chromosome_codes(pa.array(table[columns["chrom"]].to_numpy(), from_pandas=True))
-    if "pos" in columns:
-        variants["pos"] = table[columns["pos"]].fillna(0).astype(np.int32)
-    names = ["base"] if "ld_score" in columns else [name[:-2] for name in scores]
-    return variants, table[scores].set_axis(names, axis=1)
+    return [
+        part for part in map_blocks(source.layout, convert, tally, numbers=numbers, text=text) if len(part[1])
+    ]
+
+
+def _repeated(names: pa.ChunkedArray) -> Bools:
+    """Sorting the last eight bytes as numbers leaves few names to compare, and beats hashing them."""
+    tails = pc.binary_slice(pc.ascii_lpad(names.fill_null(""), 8).cast(pa.binary()), -8, 2**31 - 1)
+    keys = np.frombuffer(tails.cast(pa.binary(8)).combine_chunks().buffers()[1], np.uint64, len(names))
+    ordered, repeated = np.sort(keys), np.zeros(len(keys), bool)
+    suspects = np.flatnonzero(pd.Index(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
+    repeated[suspects] = names.take(suspects).to_pandas().duplicated(keep=False)
+    return repeated
 
 
 def _counts(sources: Sequence[Source], suffix: str, annotations: int) -> Floats | None:

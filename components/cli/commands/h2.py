@@ -65,7 +65,6 @@ def h2(
     from analysis.heritability import from_files, summary
     from analysis.heritability.setup import UNIFORM, USUAL_ALPHA, Model, Setup
     from analysis.heritability.window import window_asked
-    from components.pages.common import dropped_note
 
     if sum(path is not None for path in (ld_scores, tagging, panel)) != 1:
         raise InputError("Give one source of LD: --ld-scores, --tagging or --panel.")
@@ -128,8 +127,7 @@ def h2(
             other = replace(other, study=study, reference=reference)
         found |= summary.of_correlation(setup, other, model)
         inputs.append(other.results)
-    dropped = [note for item in inputs for note in dropped_note(item.label, item.dataset().account)]
-    show_notes([*dropped, *found["notes"], *found.get("rg_notes", ())])
+    show_notes([*summary.unread(inputs), *found["notes"], *found.get("rg_notes", ())])
     if as_json:
         show_json(found)
     else:

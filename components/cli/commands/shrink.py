@@ -31,9 +31,8 @@ def shrink(
     from analysis.heritability.export import export_weights
     from analysis.heritability.from_files import annotations_at, panel_at, results_at
     from analysis.heritability.setup import USUAL_ALPHA, Model, Setup
-    from analysis.heritability.summary import left_out
+    from analysis.heritability.summary import left_out, unread
     from analysis.heritability.window import window_asked
-    from components.pages.common import dropped_note
 
     study, reference = panel_at(panel, samples, group, genetic_map, window_asked(window_cm, window_kb), pcs)
     setup, given = (
@@ -42,8 +41,7 @@ def shrink(
     )
     model = Model("likelihood", option.alpha_asked(alpha, USUAL_ALPHA), thin, given, flank)
     path, weights = export_weights(setup, model, prior, seed, out)
-    read = dropped_note(setup.results.label, setup.results.dataset().account)
-    show_notes([*read, *left_out(weights.dropped), *weights.notes])
+    show_notes([*unread([setup.results, *given]), *left_out(weights.dropped), *weights.notes])
     show(
         f"Wrote weights for {len(weights.table):,} variants. Apply them with: clinal score GENOTYPES "
         f"--weights {path}"

@@ -1,5 +1,7 @@
 """/heritability: is the inflation polygenicity or confounding, and where does the heritability lie?"""
 
+from collections.abc import Sequence
+
 from analysis.heritability.references import scores_for
 from components.pages.heritability import annotations, cohorts, fit, models
 from components.pages.heritability.controls import largest_first, view
@@ -7,7 +9,7 @@ from components.spec.form import Query
 from components.spec.page import Page, Visit
 
 
-def report_queries(visit: Visit) -> list[Query]:
+def report_queries(visit: Visit) -> Sequence[Query]:
     """The largest result set that has LD scores. Measuring LD from genotypes would slow the report."""
     pairs = ((item, scores_for(visit.study, item)) for item in largest_first(visit))
     return [{"results": [item.label], "reference": [scores.name]} for item, scores in pairs if scores][:1]

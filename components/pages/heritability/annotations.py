@@ -90,7 +90,7 @@ def alpha_contrast(_visit: Visit, view: HeritabilityView) -> Exhibit:
     binary = list(table.loc[table["enrichment"].notna(), "annotation"])
     if not binary:
         raise NothingToShow("α inside an annotation needs a binary one.")
-    name = view.inside if view.inside in binary else binary[0]
+    name = str(view.inside if view.inside in binary else binary[0])
     found = alpha_inside(view.setup, replace(view.model, method="likelihood"), name)
     parts = {f"Inside “{name}”": found.inside, "Outside": found.outside, "Difference": found.difference}
     gap = found.difference

@@ -143,5 +143,4 @@ def _beside(setup: Setup, item: Input, references: list[Reference]) -> Setup | N
         return Setup(setup.study, item, own)
     alike = [reference for reference in references if reference.item.kind is own.item.kind]
     suited = suited_to(item, alike)
-    tuned = replace(suited[0], window=own.window) if suited else None
-    return tuned and Setup(setup.study, item, tuned)
+    return Setup(setup.study, item, replace(suited[0], window=own.window)) if suited else None

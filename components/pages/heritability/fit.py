@@ -2,7 +2,6 @@
 
 from analysis.heritability.reading import intercept_reading
 from components.figures.heritability import fit_figure
-from components.pages.common import dropped_note
 from components.pages.heritability.controls import HeritabilityView
 from components.pages.heritability.wording import (
     digits_for,
@@ -19,7 +18,7 @@ from components.spec.page import Card, Tab, Visit
 def fit(visit: Visit, view: HeritabilityView) -> Exhibit:
     from analysis.heritability.study_fits import heritability_of
     from analysis.heritability.study_models import by_ld_score
-    from analysis.heritability.summary import left_out, to_liability
+    from analysis.heritability.summary import left_out, to_liability, unread
 
     setup, model = view.setup, view.model
     found, bins = heritability_of(setup, model), by_ld_score(setup, model)
@@ -53,8 +52,6 @@ def fit(visit: Visit, view: HeritabilityView) -> Exhibit:
         and (found.alpha == -1 or not setup.reference.has_likelihood)
         and not model.thin
     )
-    items = setup.results, setup.reference.item
-    unread = [note for item in items for note in dropped_note(item.label, item.dataset().account)]
     return Exhibit(
         f"h² is {with_interval(h2, digits)} in {setup.results.label}. {reading}",
         fit_figure(
@@ -70,7 +67,18 @@ def fit(visit: Visit, view: HeritabilityView) -> Exhibit:
             f"{used}. LD: {found.reference}. h² is that of {found.covers}.",
             *filter(None, [found.extent]),
             *found.notes,
-            *filter(None, [" ".join([*left_out(found.dropped), *unread, *found.panel_notes])]),
+            *filter(
+                None,
+                [
+                    " ".join(
+                        [
+                            *left_out(found.dropped),
+                            *unread([setup.results, setup.reference.item]),
+                            *found.panel_notes,
+                        ]
+                    )
+                ],
+            ),
         ],
     )
 

@@ -11,11 +11,11 @@ from analysis.readers.source import Kind
 from analysis.runtime.jobs import share_so_far
 from analysis.study.inputs import Input
 from components.figures.qq import qq_figure
-from components.pages.common import counted, dropped_note
+from components.pages.common import counted, dropped_note, qq_numbers
 from components.pages.qq import intercepts
 from components.pages.qq.controls import QqView
 from components.pages.qq.genome import HOW_TO_READ, manhattan, open_point, zoom
-from components.pages.qq.wording import LAMBDA_FORMATS, looks_of, qq_numbers
+from components.pages.qq.wording import LAMBDA_FORMATS, looks_of
 from components.spec.exhibit import Exhibit, Stat
 from components.spec.page import Card, Tab, Visit
 
@@ -106,7 +106,7 @@ def table(visit: Visit, view: QqView) -> Exhibit:
         for label, result in results.items()
     )
     if visit.study.of_kind(Kind.LD_SCORES) and (fits := intercepts.regressions(visit, view.overlaid)[0]):
-        columns = {
+        columns: dict[str, dict[str, float | None]] = {
             "Intercept": {label: fit.intercept.value for label, fit in fits.items()},
             "SE": {label: fit.intercept.se for label, fit in fits.items()},
             "Ratio": {label: intercepts.ratio_of(fit) for label, fit in fits.items()},
