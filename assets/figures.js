@@ -14,8 +14,11 @@
 
   // Cards of one tab share their work, which stops only once none of them waits for it.
   document.addEventListener("click", ({ target, isTrusted }) => {
-    const pressed = isTrusted && target.closest(".waiting button");
+    const pressed = target.closest(".waiting button");
     if (!pressed) return;
+    // Otherwise the next poll could overtake the cancellation, and ask for the work again.
+    clientside.set_props({ part: "poll", card: JSON.parse(pressed.id).card }, { disabled: true });
+    if (!isTrusted) return;
     for (const other of document.querySelectorAll(".card.loading .waiting button")) if (other !== pressed) other.click();
   });
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.special import entr
 
 from analysis.arrays import Floats, Ints
@@ -36,6 +37,11 @@ class Differentiation:
     se: Floats
     markers: pd.DataFrame
     notes: tuple[str, ...]
+
+    def by_similarity(self) -> Ints:
+        """An order of the groups that puts like beside like."""
+        distances = np.nan_to_num(self.fst[np.triu_indices(len(self.groups), 1)]).clip(0)
+        return leaves_list(linkage(distances, "average", optimal_ordering=True))
 
     def pairs(self) -> pd.DataFrame:
         first, second = np.triu_indices(len(self.groups), 1)

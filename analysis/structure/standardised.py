@@ -27,7 +27,7 @@ def read_packed(genotypes: Genotypes, rows: Ints) -> Bytes:
 
 
 def spans(genotypes: Genotypes, count: int) -> list[slice]:
-    size = min(4096, max(256, block_variants(len(genotypes.samples))))
+    size = min(4096, max(512, block_variants(len(genotypes.samples))))
     return [slice(start, start + size) for start in range(0, count, size)]
 
 

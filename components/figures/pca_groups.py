@@ -5,7 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from analysis.arrays import Floats
-from components.figures.palette import UNLABELLED, Palette, in_natural_order
+from components.figures.palette import UNLABELLED, Palette
 from components.figures.pca_axes import HEAT, write_cells
 from components.figures.theme import ACCENT, GREY, WARM, new_figure, plain, translucent
 
@@ -18,7 +18,8 @@ def proportions_figure(shares: pd.DataFrame, groups: pd.Series | None, looks: Pa
     labels = np.full(len(shares), "") if groups is None else groups.fillna(UNLABELLED).to_numpy(str)
     values, per_bar, start = shares.to_numpy(), -(-len(shares) // MAX_BARS), 0.0
     edges, heights, ticks = [], [], {}
-    for label in in_natural_order(np.unique(labels).tolist()):
+    means = {label: values[labels == label].mean(axis=0) for label in np.unique(labels).tolist()}
+    for label in sorted(means, key=lambda name: (means[name].argmax(), -means[name].max())):
         own = values[labels == label]
         main = own.argmax(axis=1) if groups is None else np.full(len(own), own.mean(axis=0).argmax())
         own = own[np.lexsort((-own[np.arange(len(own)), main], main))]

@@ -13,7 +13,7 @@ from dash.exceptions import PreventUpdate
 from analysis.errors import InputError
 from analysis.runtime.cache import digest
 from analysis.runtime.progress import CancelledError
-from components.figures.theme import themed
+from components.figures.theme import new_figure, themed
 from components.server.access import browser_id
 from components.server.state import MAX_LASSO_POINTS, Place, current_visit, stored_lasso, workspace
 from components.spec.exhibit import Exhibit, Link
@@ -145,7 +145,7 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
 
 def _changes(asked: _Request, scheme: Any, shown: Any) -> dict[str, Any]:
     card, jobs, key = asked.card, workspace().jobs, asked.key
-    if isinstance(ctx.triggered_id, dict) and ctx.triggered_id.get("part") == "cancel":
+    if any(isinstance(by, dict) and by.get("part") == "cancel" for by in ctx.triggered_prop_ids.values()):
         jobs.leave(asked.waiter)
         return _stopped(card, empty_state("Cancelled. Change a control, or reload the page, to start again."))
     if shown == [key, scheme]:
@@ -183,7 +183,8 @@ def _showing(asked: _Request, exhibit: Exhibit, scheme: Any, state: str) -> dict
 
 
 def _stopped(card: Card[Any], message: Any, state: str = "failed") -> dict[str, Any]:
-    blank = {"title": card.title, "graph": {"data": []}, "below": [], "poll": True, "shown": None}
+    figure = themed(new_figure(), "light", simulated=False)
+    blank = {"title": card.title, "graph": figure, "below": [], "poll": True, "shown": None}
     return blank | {"above": message, "frame": frame_classes(card, state)}
 
 

@@ -37,7 +37,11 @@ def fst(visit: Visit, view: PcaView) -> Exhibit:
     ends = pairs.sort_values("fst").iloc[[0, -1]].to_dict("records")
     low, high = (f"{end['fst']:.4f} ± {end['se']:.4f} ({end['first']} and {end['second']})" for end in ends)
     span = f"runs from {low} to {high}" if len(pairs) > 1 else f"is {low}"
-    figure = fst_figure(list(found.groups), found.sizes.tolist(), found.fst, found.se)
+    order = found.by_similarity()
+    cells = np.ix_(order, order)
+    figure = fst_figure(
+        [found.groups[i] for i in order], found.sizes[order].tolist(), found.fst[cells], found.se[cells]
+    )
     return Exhibit(
         f"Over {counted(found.variants, 'variant')}, Fst {span}.",
         figure,
