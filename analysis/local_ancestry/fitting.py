@@ -17,6 +17,7 @@ _GENERATIONS, _SWITCHES_PER_CM = (1.0, 300.0), (0.001, 5.0)
 _COHORT_CM = (1.0, 10_000.0)
 _LOG_LIKELIHOOD_TO_KEEP = 6.0
 _HIDDEN_SWITCHES_CM = 6.0
+_GOLDEN, _LOG_TOLERANCE = (3 - 5**0.5) / 2, 0.02
 _SMALLEST_SHARE, _WIDEST_CM = 1e-3, 1.0
 # Weak priors, which matter only when there are a few people and little genome.
 _EVEN_CM, _LOG_GENERATIONS_SD = 10.0, 1.5
@@ -157,9 +158,14 @@ def fit(chromosomes: Sequence[tuple[Floats, Floats]]) -> Model:
 def _best(
     model_at: Callable[[float], Model], score: Callable[[Model], float], limits: tuple[float, float]
 ) -> Model:
-    from scipy.optimize import minimize_scalar
-
-    found = minimize_scalar(
-        lambda log: -score(model_at(np.exp(log))), bounds=tuple(np.log(limits)), options={"xatol": 0.02}
-    )
-    return model_at(float(np.exp(found.x)))
+    """A golden-section search on the log scale. Importing SciPy's would take a tenth of a typical run."""
+    far, near = np.log(limits)
+    best = near + _GOLDEN * (far - near)
+    top = score(model_at(np.exp(best)))
+    while abs(far - near) > _LOG_TOLERANCE:
+        probe = far + _GOLDEN * (near - far)
+        if (value := score(model_at(np.exp(probe)))) > top:
+            near, best, top = best, probe, value
+        else:
+            far, near = near, probe
+    return model_at(float(np.exp(best)))
