@@ -4,6 +4,8 @@ Cohorts are read one at a time, and pooled one stretch at a time, so that memory
 variants. A forest plot needs one stretch only.
 """
 
+import math
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -28,9 +30,11 @@ from analysis.meta.selection import Member, Pool
 from analysis.readers.source import Account
 from analysis.runtime.cache import cached
 from analysis.runtime.progress import report_progress
+from analysis.runtime.store import DEFAULT_LIMIT_GB
 
 BLOCK_VARIANTS = 60_000
 _LEAST_SHARED = 0.01
+_CACHED_BYTES_PER_ROW = 80
 _restoring = threading.Lock()
 
 
@@ -143,6 +147,7 @@ def _harmonise(pool: Pool) -> Harmonised:
             continue
         places = np.append(places, _places(longer.table.iloc[len(places) :]))
         if common is None:
+            _require_room(len(longer) * len(pool.members))
             edges = np.unique(np.sort(places)[BLOCK_VARIANTS::BLOCK_VARIANTS])
         _keep_cohort(pool, len(entries), aligned, places[aligned.rows], edges)
         common = longer
@@ -161,6 +166,16 @@ def _harmonise(pool: Pool) -> Harmonised:
 def _require_two(count: int, reasons: list[str]) -> None:
     if count < 2:
         raise InputError(" ".join([f"A meta-analysis needs two cohorts or more, and has {count}.", *reasons]))
+
+
+def _require_room(rows: int) -> None:
+    """Said after one file, and not after all of them have pushed each other out of the cache."""
+    needed = rows * _CACHED_BYTES_PER_ROW / 1e9
+    if needed > float(os.environ.get("CLINAL_CACHE_GB", DEFAULT_LIMIT_GB)):
+        raise InputError(
+            f"Pooling about {rows:,} rows needs more cache than is allowed. Set "
+            f"CLINAL_CACHE_GB={math.ceil(1.3 * needed)}, and CLINAL_CACHE to a folder with that much room."
+        )
 
 
 def _mismatch(label: str, aligned: Aligned, common: CommonList | None) -> str | None:

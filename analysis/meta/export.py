@@ -137,14 +137,18 @@ def _describe(analysis: MetaAnalysis, folder: Path, groups: dict[str, str], stal
     path = folder / FILE_NAME
     if path.exists() and not path.read_bytes().startswith(_OUR_MANIFEST.encode()):
         return
-    known: dict[str, Any] = {"trait": analysis.pool.trait or None, "build": analysis.found.build}
+    known: dict[str, Any] = {"trait": analysis.pool.trait or None, "build": analysis.build}
     entries = [FileEntry(path=MAIN_FILE, label="Meta-analysis", **known)]
     entries += [
         FileEntry(path=name, label=group, cohort=group, group=group, **known)
         for group, name in groups.items()
     ]
     ignored = tomli_w.dumps(
-        {"version": 1, "ignore": [SSF_FILE, _SSF_METADATA, LOCI_FILE, COHORTS_FILE, *stale]}
+        {
+            "version": 1,
+            "simulated": analysis.pool.simulated,
+            "ignore": [SSF_FILE, _SSF_METADATA, LOCI_FILE, COHORTS_FILE, *stale],
+        }
     )
     with replacing(path) as file:
         file.write((_OUR_MANIFEST + "\n".join([ignored, *(entry.as_toml() for entry in entries)])).encode())

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
+from analysis.genome import Build
 from analysis.meta import models
 from analysis.meta.blocks import Block, Harmonised, harmonised, load_block
 from analysis.meta.selection import Pool
@@ -72,6 +73,10 @@ class MetaAnalysis:
     def axes(self) -> Floats:
         wanted = len(self.found.groups) - 1 if self.asked_axes is None else self.asked_axes
         return self.found.axes[:, : min(wanted, len(self.found.entries) - 2)]
+
+    @property
+    def build(self) -> Build | None:
+        return self.found.build or self.pool.build
 
     @property
     def lambdas(self) -> Floats:

@@ -2,11 +2,13 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from analysis.errors import InputError
+from analysis.genome import Build
 from analysis.meta.harmonise import input_key
 from analysis.readers.source import Kind
 from analysis.review.cohorts import ONE_GROUP, Submission, every_submission, submissions, without_group
@@ -39,6 +41,8 @@ class Pool:
     ----------
     is_vouched
         The study, or the user, says that all members are of one trait.
+    build, simulated
+        The study's.
     """
 
     members: tuple[Member, ...]
@@ -46,6 +50,8 @@ class Pool:
     errors: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     is_vouched: bool = False
+    build: Build | None = None
+    simulated: bool = False
 
     @property
     def key(self) -> str:
@@ -66,10 +72,9 @@ class Pool:
 
 
 def poolable_traits(study: Study) -> list[str]:
-    """Those with two or more cohorts or groups, in the study's order."""
-    cells = dict.fromkeys(each.cell for each in submissions(study))
-    traits = [trait for _, _, trait in cells]
-    return [trait for trait in dict.fromkeys(traits) if traits.count(trait) > 1]
+    """Those with two or more cohorts or groups; the one with most comes first."""
+    counts = Counter(trait for _, _, trait in dict.fromkeys(each.cell for each in submissions(study)))
+    return [trait for trait, count in counts.most_common() if count > 1]
 
 
 def pooled_cohorts(study: Study, trait: str, freeze: str | None = None) -> Pool:
@@ -101,7 +106,7 @@ def pooled_cohorts(study: Study, trait: str, freeze: str | None = None) -> Pool:
         )
         for each, item in kept.values()
     )
-    return Pool(members, trait, tuple(errors), tuple(notes), bool(trait))
+    return Pool(members, trait, tuple(errors), tuple(notes), bool(trait), study.build, study.simulated)
 
 
 def pooled_files(study: Study, labels: Sequence[str] | None = None, groups: Sequence[str] = ()) -> Pool:
@@ -130,7 +135,13 @@ def pooled_files(study: Study, labels: Sequence[str] | None = None, groups: Sequ
     _refuse_overlap(items)
     trait = next(iter(traits), None) or ""
     return Pool(
-        tuple(Member(i.label, group_of[i.label], i) for i in items), trait, (), tuple(notes), bool(trait)
+        tuple(Member(i.label, group_of[i.label], i) for i in items),
+        trait,
+        (),
+        tuple(notes),
+        bool(trait),
+        study.build,
+        study.simulated,
     )
 
 
@@ -165,7 +176,10 @@ def open_files(paths: Sequence[Path]) -> Study:
         place: next((up for up in place.parents[:_LEVELS_ABOVE] if (up / FILE_NAME).is_file()), None)
         for place in places
     }
-    known = {file.path: file for home in set(homes.values()) if home for file in open_study(home).files}
+    studies = [open_study(home) for home in set(homes.values()) if home]
+    known = {file.path: file for study in studies for file in study.files}
+    builds = {study.build for study in studies} if known.keys() >= set(places) else set()
+    simulated = any(study.simulated and file.path in places for study in studies for file in study.files)
     files: list[Found] = []
     for place in places:
         file = known.get(place)
@@ -179,9 +193,8 @@ def open_files(paths: Sequence[Path]) -> Study:
             replace(f, entry=f.entry.model_copy(update={"path": n}))
             for f, n in zip(files, names, strict=True)
         ]
-    return Study(
-        "", False, None, tuple(files), digest([(f.entry, [s.key() for s in f.sources]) for f in files])
-    )
+    key = digest([(file.entry, [source.key() for source in file.sources]) for file in files])
+    return Study("", simulated, builds.pop() if len(builds) == 1 else None, tuple(files), key)
 
 
 def open_pool(

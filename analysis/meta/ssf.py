@@ -54,7 +54,7 @@ def ssf_metadata(analysis: MetaAnalysis, data_file: Path) -> str:
         )
     fields = {
         **({"trait_description": [analysis.pool.trait]} if analysis.pool.trait else {}),
-        "genome_assembly": found.build or "NR",
+        "genome_assembly": analysis.build or "NR",
         "coordinate_system": "1-based",
         "samples": samples,
         "data_file_name": data_file.name,

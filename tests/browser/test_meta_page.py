@@ -1,4 +1,11 @@
+import shutil
+
 from playwright.sync_api import expect
+
+from analysis.review.cohorts import submissions
+from analysis.review.decisions import Verdict, decide
+from analysis.study.study import DEMO, open_study
+from tests.browser.driver import serving
 
 
 def test_from_a_locus_to_its_forest_plot_and_credible_sets(demo):
@@ -29,3 +36,23 @@ def test_any_variant_by_name_and_effects_by_group(demo):
     dashboard.tab("Ancestries")
     dashboard.choose("Vertical", "EAS1")
     dashboard.says("effects", "Effects in EAS1 against EUR")
+
+
+def test_a_decision_changes_the_page(open_browser, tmp_path):
+    folder = shutil.copytree(DEMO / "gwas", tmp_path / "study", ignore=shutil.ignore_patterns("study_*"))
+    names = ["eur_biobank.regenie.gz", "afr_biobank.tsv.gz", "eas1_biobank.regenie.gz"]
+    entries = [
+        f'[[file]]\npath = "{n}"\ncohort = "{n[:3]}"\ngroup = "{n[:3].upper()}"\ntrait = "t"' for n in names
+    ]
+    (folder / "study.toml").write_text("\n".join(entries))
+    with serving(folder) as url:
+        dashboard = open_browser(url)
+        dashboard.go("/meta")
+        dashboard.says("manhattan", "From 3 cohorts")
+        dashboard.settle()
+        study = open_study(folder)
+        decide(study, submissions(study)[1], Verdict.EXCLUDE, "Wrong covariates")
+        dashboard.page.reload()
+        dashboard.says("manhattan", "From 2 cohorts")
+        dashboard.says("manhattan", "afr, AFR is excluded: Wrong covariates.")
+        dashboard.settle()

@@ -2,12 +2,21 @@
 
 from analysis.alleles import OUTCOME_NAMES, Outcome
 from analysis.meta.accounts import BY_FREQUENCY, cohort_table
+from analysis.meta.harmonise import NEW
 from components.pages.common import counted
 from components.pages.meta.controls import MetaView
 from components.spec.exhibit import Exhibit, Stat
 from components.spec.page import Card, Tab, Visit
 
-_TITLES = {"cohort": "Cohort", "group": "Group", "n": "N", "lambda_gc": "λ"}
+_TITLES = {
+    "cohort": "Cohort",
+    "group": "Group",
+    "n": "N",
+    "lambda_gc": "λ",
+    NEW: "New",
+    OUTCOME_NAMES[Outcome.SAME]: "Same",
+    OUTCOME_NAMES[Outcome.SWAPPED]: "Swapped",
+}
 
 
 def alleles(_visit: Visit, view: MetaView) -> Exhibit:
@@ -20,7 +29,9 @@ def alleles(_visit: Visit, view: MetaView) -> Exhibit:
     swapped, flipped, both = (
         OUTCOME_NAMES[o] for o in (Outcome.SWAPPED, Outcome.FLIPPED, Outcome.FLIPPED_AND_SWAPPED)
     )
-    shown = table.loc[:, ~table.columns.str.startswith("axis")].dropna(axis="columns", how="all")
+    shown = table.loc[:, ~table.columns.str.startswith(("axis", "variants"))].dropna(
+        axis="columns", how="all"
+    )
     counts = {
         "Alleles swapped": total(swapped, both),
         "On the other strand": total(flipped, both),

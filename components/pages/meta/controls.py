@@ -128,7 +128,8 @@ def _ask_pool(visit: Visit, form: Form) -> Pool:
     chosen = form.choices(
         "files", "Result sets", labels, most=_MOST_FILES, hint="Of one trait, sharing no people."
     )
-    groups = form.words("groups", "Their groups", hint="Optional: one for each, in the same order.")
+    typed = form.text("groups", "Their groups", _AUTOMATIC, hint="In the same order, such as EUR, EUR, AFR.")
+    groups = [] if typed == _AUTOMATIC else [name.strip() for name in typed.split(",") if name.strip()]
     try:
         return pooled_files(study, chosen, groups)
     except InputError as error:  # The cards say so, and the controls stay for putting it right.

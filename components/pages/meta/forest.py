@@ -8,10 +8,11 @@ import pandas as pd
 from analysis.genome import UNPLACED, chromosome_name
 from analysis.meta.forest import COHORT, GROUP, Forest, forest, variant_key
 from analysis.meta.scan import scan
-from components.figures.forest import Z_95, forest_figure
+from components.figures.forest import forest_figure
 from components.figures.theme import plain
 from components.pages.common import counted, listed
 from components.pages.meta.controls import STRONGEST, MetaView
+from components.pages.meta.wording import decimals, interval
 from components.pages.qq.wording import p_value
 from components.spec.exhibit import Exhibit, Link, Stat
 from components.spec.page import Card, Tab, Visit
@@ -36,19 +37,6 @@ def _cells(values: Iterable[float], spec: str) -> list[str]:
     ]
 
 
-def _digits(se: float) -> int:
-    """Decimals that show two figures of the SE."""
-    return int(np.clip(1 - np.floor(np.log10(se)), 0, 8))
-
-
-def _interval(beta: float, se: float, digits: int) -> str:
-    if np.isnan(beta):
-        return "not tested"
-    return f"{beta:.{digits}f} ({beta - Z_95 * se:.{digits}f}, {beta + Z_95 * se:.{digits}f})".replace(
-        "-", "−"
-    )
-
-
 def _is_listed(rows: pd.DataFrame, view: MetaView) -> pd.Series:
     return (rows["kind"] != COHORT) | rows["label"].isin(view.listed)
 
@@ -69,11 +57,9 @@ def _drawn(rows: pd.DataFrame, view: MetaView) -> pd.DataFrame:
 def forest_card(visit: Visit, view: MetaView) -> Exhibit:
     found = _forest(view)
     variant, rows = found.variant, _drawn(found.rows, view)
-    digits, allele = _digits(variant["se"]), str(variant["effect_allele"])[:12]
+    digits, allele = decimals(variant["se"]), str(variant["effect_allele"])[:12]
     columns = {
-        "Estimate (95% CI)": [
-            _interval(*pair, digits) for pair in zip(rows["beta"], rows["se"], strict=True)
-        ],
+        "Estimate (95% CI)": [interval(*pair, digits) for pair in zip(rows["beta"], rows["se"], strict=True)],
         "p": _cells(rows["neglog10p"], "p"),
         "Freq.": _cells(rows["frequency"], ".3f"),
         "N": _cells(rows["n"].where(rows["n"] > 0), ",.0f"),
@@ -84,7 +70,7 @@ def forest_card(visit: Visit, view: MetaView) -> Exhibit:
     return Exhibit(
         f"{view.unit} of each {allele} allele, from {variant['cohorts']} of "
         f"{counted(len(view.analysis.found.entries), 'cohort')}: "
-        f"{_interval(variant['beta'], variant['se'], digits)}, p = {p_value(variant['neglog10p'])}.",
+        f"{interval(variant['beta'], variant['se'], digits)}, p = {p_value(variant['neglog10p'])}.",
         forest_figure(
             rows,
             view.looks(visit),

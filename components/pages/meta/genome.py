@@ -15,6 +15,7 @@ from components.figures.qq import Curve, curves_figure
 from components.figures.theme import ACCENT, WARM
 from components.pages.common import counted
 from components.pages.meta.controls import BETWEEN_GROUPS, JOINT, MetaView
+from components.pages.meta.wording import decimals, interval
 from components.pages.qq.genome import point_numbers, strongest
 from components.pages.qq.wording import p_value, qq_numbers
 from components.spec.exhibit import Exhibit, Link
@@ -87,19 +88,19 @@ def loci_table(_visit: Visit, view: MetaView) -> Exhibit:
         "Lead": found["variant"],
         "Position": [f"{chromosome_name(c)}:{p}" for c, p in zip(found["chrom"], found["pos"], strict=True)],
         "Found": found["found"],
-        "Allele": found["effect_allele"],
     }
     if "beta" in found:
-        columns["β"] = found["beta_random" if model == "random" else "beta"]
-        columns["SE"] = found["se_random" if model == "random" else "se"]
+        suffix = "_random" * (model == "random")
+        effects = zip(found["effect_allele"], found[f"beta{suffix}"], found[f"se{suffix}"], strict=True)
+        columns["Effect (95% CI)"] = [
+            f"{str(a)[:8]}: {interval(beta, se, decimals(se))}" for a, beta, se in effects
+        ]
     columns["−log₁₀ p"] = found[p_column(model)]
     groups = [group for group in analysis.found.groups if group_column("neglog10p", group) in found]
     shares = {"I² between": "i2_between", "I² within": "i2_within"} if groups else {"I²": "i2"}
     columns |= {
         title: found[name] for title, name in shares.items() if name in found and found[name].notna().any()
     }
-    strengths = {f"In {group}": found[group_column("neglog10p", group)] for group in groups}
-    columns |= strengths
     jointly, single = (found["found"] == ONLY_JOINTLY).sum(), (found["alone"] == 1).sum()
     sentence = (
         f"{counted(len(found), 'locus', 'loci')} at p < {p_value(view.threshold)}: {jointly:,} found only "
@@ -107,7 +108,7 @@ def loci_table(_visit: Visit, view: MetaView) -> Exhibit:
     )
     if groups:
         sentence += f", {single:,} in only one group, and {(found['alone'] > 1).sum():,} in several"
-    formats = dict.fromkeys(("−log₁₀ p", *strengths), ".1f") | dict.fromkeys(shares, ".0%")
+    formats = {"−log₁₀ p": ".1f"} | dict.fromkeys(shares, ".0%")
     return Exhibit(
         f"{sentence}. Click one for its forest plot.",
         table=pd.DataFrame(columns),
@@ -162,7 +163,7 @@ TAB = Tab(
             "Loci are by distance from the lead, without LD. “Only jointly” means that no group passes "
             "alone anywhere in the locus. “Only in” one group is usually a matter of power, from sample "
             "size or allele frequency: see the I² between groups before calling an effect specific to an "
-            "ancestry. The “In” columns give each group's −log₁₀ p at the lead.",
+            "ancestry. The download has each group's effect, frequency and p.",
             height=420,
             ignores=("show",),
             on_click=open_variant,

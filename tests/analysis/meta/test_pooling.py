@@ -210,3 +210,17 @@ def test_export_is_gwas_ssf_and_opens_as_a_study(six, pool, tmp_path):
     (tmp_path / "study.toml").write_text('title = "Mine"\n')
     assert "groups/AFR.tsv.gz" in export(pool(*six), tmp_path, []).notes[-1]
     assert (tmp_path / "study.toml").read_text() == 'title = "Mine"\n'
+
+
+def test_too_small_a_cache_is_refused_at_once(six, pool, monkeypatch):
+    monkeypatch.setenv("CLINAL_CACHE_GB", "0.0001")
+    with pytest.raises(InputError, match="Set CLINAL_CACHE_GB=1,"):
+        scan(pool(*six))
+
+
+def test_variants_without_positions_are_pooled_and_found_by_name(six, pool, tmp_path):
+    analysis = pool(*(table.drop(columns=["CHR", "BP"]) for table in six[:2]))
+    assert forest(analysis, "rs7").variant["cohorts"] == 2
+    assert scan(analysis).tracks["neglog10p"].manhattan.placed == 0
+    assert "meta.ssf.tsv.gz" not in export(analysis, tmp_path, []).files
+    assert pd.read_csv(tmp_path / "meta.tsv.gz", sep="\t")["pos"].isna().sum() == 1200

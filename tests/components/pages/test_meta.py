@@ -27,8 +27,9 @@ def consortium(folder, cohorts, listed=True):
     for index in range(cohorts):
         rows = [f"rs{row}\t1\t{row}000000\tA\tG\t{0.1 * row + 0.001 * index}\t0.1" for row in range(1, 9)]
         (folder / f"c{index}.tsv").write_text("\n".join(["SNP\tCHR\tBP\tA1\tA2\tBETA\tSE", *rows, ""]))
+        group = "XY"[index % 2]
         entries.append(
-            f'[[file]]\npath = "c{index}.tsv"\ncohort = "<b>c{index}"\ngroup = "{"XY"[index % 2]}"\ntrait = "t"'
+            f'[[file]]\npath = "c{index}.tsv"\ncohort = "<b>c{index}"\ngroup = "{group}"\ntrait = "t"'
         )
     if listed:
         (folder / "study.toml").write_text("\n".join(entries))
@@ -61,11 +62,11 @@ def test_page_and_command_agree(demo, tmp_path):
         "--json",
     ]
     summary = json.loads(CliRunner().invoke(app, [*arguments, "--out", str(tmp_path)]).stdout)
-    table = exhibit(demo, "loci", trait="quantitative", model="random", gc="true").table
+    table = exhibit(demo, "loci", trait="quantitative", model="random", gc="true").numbers()
     written = pd.read_csv(tmp_path / "loci.tsv", sep="\t")
     assert summary["loci"] == len(table) > 10
-    assert list(written["variant"]) == list(table["Lead"])
-    assert list(written["beta_random"]) == pytest.approx(list(table["β"]))
+    assert list(written["variant"]) == list(table["variant"])
+    assert list(written["beta_random"]) == pytest.approx(list(table["beta_random"]))
 
 
 def test_without_a_manifest_the_user_picks_and_there_is_no_report(tmp_path):

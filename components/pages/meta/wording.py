@@ -1,0 +1,17 @@
+"""Estimates in print."""
+
+import numpy as np
+
+from components.figures.forest import Z_95
+
+
+def decimals(se: float) -> int:
+    """Enough to show two figures of the SE."""
+    return int(np.clip(1 - np.floor(np.log10(se)), 0, 8)) if se > 0 else 0
+
+
+def interval(beta: float, se: float, digits: int) -> str:
+    if np.isnan(beta):
+        return "not tested"
+    estimate, low, high = (f"{beta + sign * Z_95 * se:.{digits}f}".replace("-", "−") for sign in (0, -1, 1))
+    return f"{estimate} ({low}, {high})"
