@@ -14,6 +14,7 @@ from analysis.review.frequency_checks import cosines
 SIGNAL_Z, REVERSED_P = 4.0, 0.005
 DUPLICATE_FROM, OVERLAP_FROM = 0.98, 0.3
 _FLANK = 1_000_000
+_FEWEST_FOR_OVERLAP = 1_000
 _MOST_LOCI, _FEWEST_STRONG, _CLEAR_LOADING = 500, 2, 0.15
 
 
@@ -70,7 +71,9 @@ def z_correlations(z: Floats) -> tuple[Floats, Floats]:
 
     If a share 1 - 1 / mean(z²) of each cohort's variance is signal, independent samples correlate by at most
     the geometric mean of the two shares. More than that comes from shared people (Lin and Sullivan 2009).
+    Over few variants, chance and LD could explain any correlation.
     """
     mean_square = np.nansum(z**2, axis=1) / np.maximum(np.isfinite(z).sum(axis=1), 1)
     signal = np.sqrt(1 - 1 / np.maximum(mean_square, 1))
-    return cosines(z)[0], np.outer(signal, signal)
+    correlations, shared = cosines(z)
+    return correlations, np.where(shared >= _FEWEST_FOR_OVERLAP, np.outer(signal, signal), 1)

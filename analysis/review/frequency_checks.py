@@ -20,6 +20,8 @@ class FrequencyFit:
     ----------
     mirrored
         They are the other allele's. `distance` is measured with that undone, and `correlation` without.
+    correlation
+        Taken about 0.5, so that it is the same whichever allele is counted.
     distance
         Hudson's Fst from its group's reference, or else the mean of `peers` other cohorts; NaN with neither.
     resembles
@@ -100,7 +102,7 @@ def fit_frequencies(
         both = np.flatnonzero(present[row] & np.isfinite(expected))
         return FrequencyFit(
             bool(mirrored[row]),
-            float(np.corrcoef(frequencies[row, both], expected[both])[0, 1]) if distance >= 0 else np.nan,
+            float(cosines(np.array([frequencies[row], expected]) - np.float32(0.5))[0][0, 1]),
             distance,
             0 if group in references else int(np.count_nonzero(trusted & (labels == group)) - trusted[row]),
             len(both),

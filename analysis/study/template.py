@@ -45,6 +45,7 @@ def template(study: Study) -> str:
         "# What cannot be seen in the files themselves. Remove a line's # to use it.\n"
         + tomli_w.dumps({"version": VERSION, "title": study.title})
         + '# build = "GRCh38"  # for files that do not say\n# ignore = ["scratch/*"]\n'
+        + '# cohorts = "cohorts.xlsx"  # with columns cohort, group, trait, file, build, cases, controls\n'
     ]
     sections += [_failure(file) for file in study.files if file.error]
     sections += [_entry(study, item) for item in {item.files: item for item in study.inputs}.values()]

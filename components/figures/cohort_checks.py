@@ -48,7 +48,7 @@ def cohorts_figure(
         text=[plain(name) for name in flagged["cohort"]],
         textposition=["middle left" if right else "middle right" for right in is_right],
         textfont_size=12,
-        name="flagged",
+        showlegend=False,
         hoverinfo="skip",
     )
     for update, is_log in ((figure.update_xaxes, log_x), (figure.update_yaxes, log_y)):
@@ -57,11 +57,9 @@ def cohorts_figure(
     return figure
 
 
-def with_line(
-    figure: go.Figure, x: Sequence[float] | Floats, y: Sequence[float] | Floats, name: str
-) -> go.Figure:
+def with_line(figure: go.Figure, x: Sequence[float] | Floats, y: Sequence[float] | Floats) -> go.Figure:
     line = {"color": GREY, "width": 1.2, "dash": "dash"}
-    return figure.add_scatter(x=x, y=y, mode="lines", line=line, name=name, hoverinfo="skip")
+    return figure.add_scatter(x=x, y=y, mode="lines", line=line, showlegend=False, hoverinfo="skip")
 
 
 def pairs_figure(pairs: pd.DataFrame, look: Look, *, diagonal: bool = True) -> go.Figure:
@@ -78,7 +76,7 @@ def pairs_figure(pairs: pd.DataFrame, look: Look, *, diagonal: bool = True) -> g
         hovertemplate="%{x:.3~f}, %{y:.3~f}<extra></extra>",
     )
     top = float(pairs.max().min() if diagonal else pairs[x].max())
-    return with_line(figure, [0, top], [0, top * diagonal], "")
+    return with_line(figure, [0, top], [0, top * diagonal])
 
 
 def correlation_figure(names: Sequence[str], correlations: Floats) -> go.Figure:

@@ -12,7 +12,7 @@ from components.figures.manhattan import NEGLOG10P
 from components.figures.palette import Look
 from components.figures.theme import GREY, WARM, new_figure, plain
 
-_PANEL_WIDTH, _PANEL_HEIGHT = 0.9, 0.8
+_PANEL_WIDTH, _PANEL_HEIGHT = 0.9, 0.76
 _WIDER_BY = 1.5
 _LETTERS_ACROSS = 125
 
@@ -67,8 +67,8 @@ def wall_figure(panels: Sequence[Panel], ceiling: float) -> go.Figure:
     ]
     size = 12 if columns <= 7 else 10
     texts = (
-        (titles, 0, _PANEL_HEIGHT, "top right"),
-        ([p.reading for p in panels], 0.03, _PANEL_HEIGHT - 0.03, "bottom right"),
+        (titles, 0, _PANEL_HEIGHT + 0.015, "top right"),
+        ([p.reading for p in panels], 0.03, _PANEL_HEIGHT - 0.05, "bottom right"),
     )
     for text, x, y, position in texts:
         figure.add_scatter(

@@ -80,5 +80,11 @@ def _cell(entry: Reviewed, decision: Decision | None, link: Link) -> html.A:
         marks.append(html.Strong(decision.verdict.value, className=f"verdict {decision.verdict}"))
     parts += [html.Small(marks)] * bool(marks)
     state = FAILED if entry.profile is None else "flagged" if entry.flags else "passed"
-    about = "\n".join([entry.name, *filter(None, [entry.error]), *(flag.sentence for flag in entry.flags)])
+    found = entry.intercept
+    intercept = (
+        f"Intercept {found.value:.3f} (SE {found.se:.3f}), {found.panel}" if found else entry.no_intercept
+    )
+    about = "\n".join(
+        [entry.name, *filter(None, [entry.error, intercept]), *(flag.sentence for flag in entry.flags)]
+    )
     return html.A(parts, href=get_relative_path(link.href), title=about, className=f"numbers {state}")

@@ -7,7 +7,7 @@ from analysis.review.cohorts import Submission
 from analysis.review.decisions import MAX_REASON, MAX_REVIEWER, Verdict
 from analysis.runtime.cache import digest
 
-_COLOURS = {Verdict.KEEP: "teal", Verdict.QUERY: "orange", Verdict.EXCLUDE: "red"}
+_COLOURS = {Verdict.KEEP: "#087f5b", Verdict.QUERY: "#a3570f", Verdict.EXCLUDE: "#b3261e"}
 
 
 def token(submission: Submission) -> str:
@@ -33,7 +33,7 @@ def decision_form(submission: Submission) -> html.Div:
             verdict.capitalize(),
             id={"verdict": verdict.value, "of": own},
             color=colour,
-            variant="light",
+            variant="filled",
             size="xs",
             px=4,
         )

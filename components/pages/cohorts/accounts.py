@@ -44,11 +44,13 @@ def changes(visit: Visit, view: CohortsView) -> Exhibit:
         )
     table = freeze_changes(review_of(visit.study, view.trait, view.earlier), review_in(visit, view))
     counts = table["Change"].value_counts()
+    resolved, raised = (
+        sum(len(cell.split(", ")) for cell in table[name] if cell) for name in ("Resolved", "New flags")
+    )
     sentence = (
-        f"Since {view.earlier}: {counts.get('new', 0)} new, {counts.get('resubmitted', 0)} resubmitted and "
-        f"{counts.get('unchanged', 0)} unchanged. Effective N went from {table['N before'].sum():,.0f} to "
-        f"{table['N now'].sum():,.0f}; flags were resolved in {(table['Resolved'] != '').sum()} and raised "
-        f"in {(table['New flags'] != '').sum()}."
+        f"Since {view.earlier}: {counts.get('new', 0)} new, {counts.get('resubmitted', 0)} resubmitted, "
+        f"{counted(resolved, 'flag')} resolved and {raised} raised. Effective N went from "
+        f"{table['N before'].sum():,.0f} to {table['N now'].sum():,.0f}."
     )
     formats = {"N before": ",.0f", "N now": ",.0f", "λ before": ".3f", "λ now": ".3f"}
     return Exhibit(sentence, table=table.assign(_key=row_keys(table["Cohort"].tolist())), formats=formats)

@@ -47,7 +47,7 @@ def _exhibit(review: "Review", points: pd.DataFrame, figure: go.Figure, fine: st
     flagged = points.loc[points["flagged"], "cohort"].tolist()
     sentence = (
         f"{len(points) - len(flagged)} of {len(points)} {fine}."
-        + f" Flagged: {_some(flagged)}." * bool(flagged)
+        + f" Circled: {_some(flagged)}." * bool(flagged)
     )
     unchecked = [name for name in review.profiles if name not in set(points["cohort"])]
     notes = [f"Not drawn, for want of {needs}: {_some(unchecked)}."] * bool(unchecked)
@@ -65,7 +65,7 @@ def standard_errors(visit: Visit, view: CohortsView) -> Exhibit:
     figure = cohorts_figure(points, looks_in(visit, review), log_x=True, log_y=True)
     scale = np.median([se * np.sqrt(n) / ratios[name] for name, (n, se) in values.items()])
     ends = points[_N].agg(["min", "max"]).to_numpy() * [0.9, 1.1]
-    with_line(figure, ends, scale / np.sqrt(ends), "expected")
+    with_line(figure, ends, scale / np.sqrt(ends))
     return _exhibit(review, points, figure, "have the standard errors that their N predicts", needs)
 
 
@@ -80,7 +80,7 @@ def lambdas(visit: Visit, view: CohortsView) -> Exhibit:
     points = _points(review, values, [_N, "λ", "low", "high"], [Check.INFLATION, Check.DEFLATION], needs)
     figure = cohorts_figure(points, looks_in(visit, review))
     if np.isfinite(slope := lambda_slope(review.profiles)):
-        with_line(figure, [0, points[_N].max()], [1, 1 + slope * points[_N].max()], "typical")
+        with_line(figure, [0, points[_N].max()], [1, 1 + slope * points[_N].max()])
     return _exhibit(review, points, figure, "have a λ in keeping with their N", needs)
 
 
@@ -98,16 +98,20 @@ def frequencies(visit: Visit, view: CohortsView) -> Exhibit:
 def effect_directions(visit: Visit, view: CohortsView) -> Exhibit:
     review, needs = review_in(visit, view), "signals in the other cohorts"
     found = review.comparison.directions if review.comparison else {}
+    sizes = {name: profile.n_effective for name, profile in review.profiles.items()}
+    has_sizes = all(size > 0 for size in sizes.values())
     values = {
-        name: (len(each.own), each.agreeing / len(each.own)) for name, each in found.items() if len(each.own)
+        name: (sizes[name] if has_sizes else len(each.own), each.agreeing / len(each.own))
+        for name, each in found.items()
+        if len(each.own)
     }
-    titles = ["Signals of the other cohorts", "Share in the same direction"]
+    titles = [_N if has_sizes else "Signals of the other cohorts", "Share in the same direction"]
     points = _points(review, values, titles, [Check.ALLELES, Check.DIRECTION], needs)
     figure = cohorts_figure(points, looks_in(visit, review)).update_yaxes(
         range=[-0.08, 1.08], tickformat=".0%"
     )
-    with_line(figure, [0, points[titles[0]].max()], [0.5, 0.5], "chance")
-    return _exhibit(review, points, figure, "do not point against the rest", needs)
+    with_line(figure, [0, points[titles[0]].max()], [0.5, 0.5])
+    return _exhibit(review, points, figure, "show no sign of reversed effects", needs)
 
 
 def p_values(visit: Visit, view: CohortsView) -> Exhibit:
@@ -156,8 +160,8 @@ _CHECKS = (
         "λ against N",
         lambdas,
         "Under polygenicity λ − 1 grows in proportion to N, so large cohorts lie high without being at "
-        "fault. A cohort far above the line needs another explanation. Bars are 95% intervals that allow "
-        "for LD.",
+        "fault. The line is the typical cohort's slope, and one far above it needs another explanation. "
+        "Bars are 95% intervals that allow for LD.",
     ),
     (
         "frequencies",
@@ -171,8 +175,9 @@ _CHECKS = (
         "direction",
         "Effect direction against the rest",
         effect_directions,
-        "At the lead variants of all the other cohorts pooled, the share of this cohort's effects that have "
-        "the same sign. A small cohort may be near a half; far below it, the effects are reversed.",
+        "At the lead variants of all the other cohorts pooled, the share of this cohort's effects that "
+        "have the same sign. A small cohort may be near the line at a half; far below it, the effects are "
+        "reversed.",
     ),
     (
         "p",

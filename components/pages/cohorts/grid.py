@@ -43,7 +43,9 @@ def grid(visit: Visit, view: CohortsView) -> Exhibit:
         if panels
         else "Intercepts are not available without LD scores that suit the cohorts."
     )
-    title = " · ".join(filter(None, ["Cohorts", view.trait, view.freeze]))
+    title = " · ".join(
+        filter(None, ["Cohorts", view.trait, view.freeze, "simulated data" * visit.study.simulated])
+    )
     notes, alerts = [intercepts, *review.notes], [*faults, *review.faults]
     if view.as_table:
         table = table.drop(columns=["Intercept SE", "LD panel"] + ["Intercept"] * (not panels))

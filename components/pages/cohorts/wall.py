@@ -14,6 +14,9 @@ def wall(visit: Visit, view: CohortsView) -> Exhibit:
     review = review_in(visit, view)
     looks = looks_in(visit, review)
     entries = [each for each in ordered(review, view.order) if view.group in (None, each.submission.group)]
+    odd = {flag.name for flag in review.flags if flag.check in (Check.INFLATION, Check.DEFLATION)}
+    if view.order == "worst":
+        entries.sort(key=lambda each: each.name not in odd)
     entries = [each for place, each in enumerate(entries) if view.panels is None or place in view.panels]
     panels = [
         Panel(
@@ -21,7 +24,7 @@ def wall(visit: Visit, view: CohortsView) -> Exhibit:
             f"λ {profile.lambda_gc:.2f}" if profile.inflation.is_meaningful else "no λ",
             profile.qq,
             looks[each.submission.group],
-            any(flag.check in (Check.INFLATION, Check.DEFLATION) for flag in each.flags),
+            each.name in odd,
         )
         for each in entries
         if (profile := each.profile)
@@ -31,7 +34,7 @@ def wall(visit: Visit, view: CohortsView) -> Exhibit:
     lambdas = pd.Series({each.name: each.profile.lambda_gc for each in entries if each.profile}).dropna()
     sentence = f"{counted(len(panels), 'QQ plot')} on common axes."
     if len(lambdas):
-        sentence += f" λ runs from {lambdas.min():.2f} to {lambdas.max():.2f}, in {lambdas.idxmax()}."
+        sentence += f" λ runs from {lambdas.min():.2f} to {lambdas.max():.2f} ({lambdas.idxmax()})."
     failed = len(entries) - len(panels)
 
     def numbers() -> pd.DataFrame:
