@@ -24,7 +24,7 @@ def fit_figure(bins: pd.DataFrame, intercept: float, x_title: str, own: Look) ->
     """`bins` is `by_ld_score`'s table."""
     figure = new_figure(x_title, "Mean χ²", legend=_LEGEND, xaxis_rangemode="tozero")
     figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=1, y1=1, line_dash="dash", layer="below")
-    figure.add_annotation(xref="paper", x=1, xanchor="right", y=1, yanchor="bottom", text="No inflation")
+    figure.add_annotation(xref="paper", x=0.85, xanchor="right", y=1, yanchor="top", text="No inflation")
     figure.add_scatter(
         x=np.r_[0, bins["ld_score"]],
         y=np.r_[intercept, bins["fitted"]],

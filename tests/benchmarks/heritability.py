@@ -1,4 +1,6 @@
-"""CPU seconds for LD score regression, a change of model, and LD scores. Usage: heritability.py [FOLDER]
+"""CPU seconds for LD score regression, a change of model, and LD scores.
+
+Usage: python -m tests.benchmarks.heritability [FOLDER]
 
 The inputs are made once in FOLDER. Every command starts with an empty cache and one BLAS thread.
 """

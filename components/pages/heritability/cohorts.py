@@ -11,7 +11,7 @@ from analysis.heritability.fit import Estimate
 from analysis.heritability.setup import Setup
 from components.figures.groups import estimates_figure
 from components.pages.heritability.controls import HeritabilityView
-from components.pages.heritability.wording import look_of, mismatch, with_interval
+from components.pages.heritability.wording import digits_for, look_of, mismatch, with_interval
 from components.spec.exhibit import Exhibit
 from components.spec.page import Card, NothingToShow, Tab, Visit
 
@@ -45,7 +45,9 @@ def _figure(
     visit: Visit, view: HeritabilityView, table: pd.DataFrame, name: str, title: str, null: int
 ) -> go.Figure:
     looks = {label: look_of(visit, setup) for label, setup in view.others.items()}
-    figure = estimates_figure(table, name, title, looks, null=null)
+    figure = estimates_figure(
+        table, name, title, looks, null=null, number_format=".3g" if name == "h2" else ".3f"
+    )
     return (
         figure.update_traces(mode="markers", selector={"mode": "markers+text"}) if len(table) > 8 else figure
     )
@@ -81,6 +83,7 @@ def _fits(view: HeritabilityView) -> tuple[pd.DataFrame, list[str]]:
 def heritabilities(visit: Visit, view: HeritabilityView) -> Exhibit:
     table, failures = _fits(view)
     title = "h² of liability" if view.prevalence else "h², observed scale"
+    digits = digits_for(Estimate(0, table["h2_se"].min()))
     extents = table.loc[table["extent"] != ""].groupby("extent", sort=False)["group"].agg(list)
     notes = [
         f"{'; '.join(labels)}: " * (len(labels) < len(table)) + str(text) for text, labels in extents.items()
@@ -88,7 +91,7 @@ def heritabilities(visit: Visit, view: HeritabilityView) -> Exhibit:
     if impossible := "; ".join(table.loc[table["h2_low"] > 1, "group"]):
         notes.append(f"{impossible}: an h² above 1 means confounding, an understated N or unsuitable LD.")
     return Exhibit(
-        f"h² {_ends(table, 'h2', 3)}.",
+        f"h² {_ends(table, 'h2', digits)}.",
         _figure(visit, view, table, "h2", title, 0),
         numbers=lambda: table.rename(columns={"group": "results"}),
         alerts=mismatch(view.setup),

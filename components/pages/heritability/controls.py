@@ -40,7 +40,7 @@ class HeritabilityView:
 
 
 def largest_first(visit: Visit) -> list[Input]:
-    """By the sample size in each file's first rows, so nothing is read yet."""
+    """By the sample size in each file's first rows, so nothing is read yet. A consortium's come last."""
 
     def size(item: Input) -> float:
         source = item.sources[0]
@@ -50,7 +50,7 @@ def largest_first(visit: Visit) -> list[Input]:
         )
         return max(given, default=(item.entry.cases or 0) + (item.entry.controls or 0))
 
-    return sorted(result_sets(visit).values(), key=size, reverse=True)
+    return sorted(result_sets(visit).values(), key=lambda item: (bool(item.entry.freeze), -size(item)))
 
 
 def view(visit: Visit, form: Form) -> HeritabilityView:
@@ -106,6 +106,18 @@ def _model(form: Form, reference: Reference) -> Model:
     names = {key: model.name for key, model in MODELS.items()} | {"ldsc": "LD score regression"}
     hint = "A variant's expected h² is proportional to [2f(1 − f)] to the power 1 + α."
     return MODELS[form.choice("model", "Model", names, hint=hint)]
+
+
+def prior_model(visit: Visit, form: Form) -> Model:
+    """For shrinkage weights."""
+    names = {key: model.name for key, model in MODELS.items() if model.method == "likelihood"}
+    model = MODELS[form.choice("model", "Heritability model", names, hint="For shrinkage weights.")]
+    tables = tuple(visit.study.of_kind(Kind.ANNOTATIONS))
+    return (
+        replace(model, annotations=tables)
+        if tables and form.switch("annotated", "With annotations")
+        else model
+    )
 
 
 def _annotated(form: Form, model: Model, tables: tuple[Input, ...]) -> Model:
