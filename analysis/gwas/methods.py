@@ -144,7 +144,10 @@ def _stratified(cohort: Cohort, settings: Settings) -> Scan:
     if cohort.covariate_names and cohort.binary:
         notes.append("The stratified test of a binary trait takes no covariates.")
     elif cohort.covariate_names:
-        null = _model(cohort, strata.index, 0, logistic=False)
+        _model(cohort, strata.index, 0, logistic=False)  # for its errors
+        # Slopes fitted across strata would take up the strata's differences.
+        both = pd.concat([strata.astype("str"), cohort.covariates.loc[strata.index]], axis=1)
+        null = null_model(trait, both, logistic=False, strict=False)
         trait = pd.Series(null.rows[0].astype(float), strata.index)
     return _noted(stratified_scan(cohort.genotypes, trait, strata, binary=cohort.binary), *notes)
 

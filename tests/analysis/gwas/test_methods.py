@@ -206,3 +206,13 @@ def test_the_demos_lactase_like_variant_survives_genomic_control_and_falls_to_pc
     assert plain.false_hits > control.false_hits > adjusted.false_hits == 0
     assert adjusted.power > 0.1 > control.power
     assert (cohort.parents.min(axis=1) >= 0).sum() == 150
+
+
+def test_a_covariate_that_differs_between_strata_is_adjusted_for_within_them(tmp_path):
+    rng, site = np.random.default_rng(1), np.arange(1_000) % 2
+    counts = rng.binomial(2, 0.4, (10, 1_000)).astype(np.int8)
+    weight = counts[0] + 3 * site + rng.normal(size=1_000)
+    write_bed(tmp_path, counts)
+    write_traits(tmp_path, y=weight + 4 * site + rng.normal(size=1_000), weight=weight, site=site)
+    scan = scan_by(Method.STRATIFIED, cohort_in(tmp_path, "y", "weight"), Settings(group="site"))
+    assert scan.table["neglog10p"][0] < 2
