@@ -20,6 +20,7 @@ def test_corrections_are_compared_and_a_row_opens_its_manhattan_plot(demo):
     assert len(methods) == 8 and methods["λ"]["No correction"] > 3 > 1.2 > methods["λ"]["Mixed model"]
     assert methods["False hits"]["Genomic control"] > methods["False hits"]["Regression on PCs"]
     dashboard.says("hits", "lactase-like variant is a false hit under “No correction”, “Genomic control”")
+    dashboard.says("hits", "“Genomic control” and “Mixed model”.")
     dashboard.card("hits").get_by_role("gridcell", name="Trios (TDT)").click()
     dashboard.says("association-manhattan", "Transmissions in 150 trios")
 
@@ -68,7 +69,7 @@ def test_power_needs_no_genotypes_and_shows_both_the_gain_and_the_loss(open_brow
         dashboard.says("power-differ", "The joint test gains")
         dashboard.says("power-equal", "The joint test loses")
         dashboard.choose("Horizontal axis", "People")
-        dashboard.says("power-differ", "00.")
+        dashboard.says("power-differ", "at people = ")
         dashboard.settle()
         assert table_in(dashboard.download("power-differ", "Numbers"))["value"].min() == 500
         dashboard.page.close()

@@ -69,8 +69,9 @@ def _exhibit(experiment: Experiment, title: str) -> Exhibit:
     sentence = "The joint and the ordinary test have the same power throughout."
     if gain[at]:
         sentence = (
-            f"The joint test {'gains' if gain[at] > 0 else 'loses'} up to {100 * abs(gain[at]):.0f} points: "
-            f"{power['joint'][at]:.0%} against the ordinary test's {power['ordinary'][at]:.0%}, at {at:,g}."
+            f"The joint test {'gains' if gain[at] > 0 else 'loses'} most at "
+            f"{setting.label[0].lower()}{setting.label[1:]} = {at:,g}. Its power there is "
+            f"{power['joint'][at]:.0%}, and the ordinary test's {power['ordinary'][at]:.0%}."
         )
     note = f"{experiment.replicates:,} simulated studies a point, at p < {experiment.threshold.label}."
     return Exhibit(
