@@ -35,7 +35,7 @@ def swapped_share(alleles: Ints, ancestry: Ints) -> tuple[float, float]:
         By variant, with person i in columns 2i and 2i + 1, and -1 for unknown.
     """
     alleles, ancestry = (values.reshape(len(values), -1, 2) for values in (alleles, ancestry))
-    known = ((alleles | ancestry) >= 0).all(axis=2)
+    known = (alleles | ancestry).min(axis=2) >= 0
     mixed = (known & (ancestry[..., 0] != ancestry[..., 1])).sum(axis=0)
     admixed = np.flatnonzero(mixed > _LEAST_MIXED * known.sum(axis=0))
     if len(admixed) < _LEAST_PEOPLE or len(alleles) < _BLOCKS:
