@@ -164,15 +164,17 @@ def views(folder, _options):
     visit = Visit(open_study(write_tracts(folder / "tracts.tsv", genome, ["AFR", "EUR", "NAT"])))
     cohort = PAGE.resolve(visit, {}).cohort
     print(f"{len(cohort.aliases):,} people, {len(cohort.tracts.frame):,} tracts")
-    for name in ("karyogram", "region", "cohort", "mean", "lengths"):
+    for tab in PAGE.tabs[:-1]:
         seconds = []
         for alias in list(cohort.aliases)[:2]:
             start = time.process_time()
             themed(
-                PAGE.exhibit(PAGE.cards[name], visit, {"person": [alias]}).figure, "light", simulated=False
+                PAGE.exhibit(tab.cards[0], visit, {"tab": [tab.name], "person": [alias]}).figure,
+                "light",
+                simulated=False,
             )
             seconds.append(time.process_time() - start)
-        print(f"{name}: {seconds[0]:.2f} CPU s at first, {seconds[1]:.2f} the next time", flush=True)
+        print(f"{tab.title}: {seconds[0]:.2f} CPU s at first, {seconds[1]:.2f} the next time", flush=True)
 
 
 if __name__ == "__main__":

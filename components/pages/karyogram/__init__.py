@@ -15,14 +15,7 @@ def headline(_visit: Visit, view: KaryogramView) -> Stat:
     return Stat("", people(len(tracts.samples)), f"painted with {listed(tracts.ancestries)}")
 
 
-class _PageWithViewPerTab(Page[Any]):
-    def exhibit(self, card: Card[Any], visit: Visit, query: Query) -> Exhibit:
-        """A card gets its own tab's view, even in the moment after another tab is opened."""
-        tab = next(tab for tab in self.tabs if card in tab.cards)
-        return super().exhibit(card, visit, {**query, "tab": [tab.name]})
-
-
-PAGE = _PageWithViewPerTab(
+PAGE: Page[Any] = Page(
     "/karyogram",
     "Karyogram",
     "karyogram",
