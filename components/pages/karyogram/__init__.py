@@ -5,9 +5,8 @@ from typing import Any
 from components.pages.common import listed, people
 from components.pages.karyogram import checks, cohort, lengths, paint, person, region
 from components.pages.karyogram.controls import KaryogramView, view
-from components.spec.exhibit import Exhibit, Stat
-from components.spec.form import Query
-from components.spec.page import Card, Page, Visit
+from components.spec.exhibit import Stat
+from components.spec.page import Page, Visit
 
 
 def headline(_visit: Visit, view: KaryogramView) -> Stat:
