@@ -19,6 +19,8 @@ class Job(Generic[T]):
     step: str = "Working"
     fraction: float | None = None
     so_far: object = None
+    shares: int = 0
+    """How often `so_far` has been replaced."""
     waiters: set[Hashable] = field(default_factory=set)
 
 
@@ -28,7 +30,7 @@ _current: ContextVar[Job[Any] | None] = ContextVar("job", default=None)
 def share_so_far(result: object) -> None:
     """Let those who wait for this job see an unfinished result. Outside a job, does nothing."""
     if job := _current.get():
-        job.so_far = result
+        job.so_far, job.shares = result, job.shares + 1
 
 
 class Jobs:

@@ -24,6 +24,8 @@ _HEARTBEAT_SECONDS = 0.1
 def _start_worker() -> None:
     """Leave Ctrl-C to the parent, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The pool already fills the cores. This comes before the worker loads NumPy.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
     def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():

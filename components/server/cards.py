@@ -23,6 +23,7 @@ from components.widgets.states import empty_state, error_state, progress_state
 
 log = logging.getLogger(__name__)
 _ANSWER_WITHIN_SECONDS = 0.6
+_AGAIN, _STOP = "again", "stop"
 _OUTPUTS = {
     "title": "children",
     "above": "children",
@@ -30,7 +31,7 @@ _OUTPUTS = {
     "below": "children",
     "progress": "children",
     "frame": "className",
-    "poll": "disabled",
+    "poll": "max_intervals",
     "shown": "data",
 }
 
@@ -87,7 +88,7 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
         State(part("shown", MATCH), "data"),
     )
     def fill(
-        place: Any, selection: Any, frame_id: Any, scheme: Any, _poll: Any, _cancel: Any, shown: Any
+        place: Any, selection: Any, frame_id: Any, scheme: Any, polls: Any, _cancel: Any, shown: Any
     ) -> list[Any]:
         try:
             changes = _changes(request(place, selection, frame_id), scheme, shown)
@@ -97,8 +98,10 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
                 "below": [],
                 "frame": "card failed",
                 "shown": None,
-                "poll": True,
+                "poll": _STOP,
             }
+        # One more tick for each answer, so that polls never overlap on a busy server.
+        changes["poll"] = (polls or 0) + 1 if changes["poll"] == _AGAIN else 0
         return [changes.get(name, no_update) for name in _OUTPUTS]
 
     @app.callback(Input(part("tsv", MATCH), "n_clicks"), *where, prevent_initial_call=True)
@@ -149,10 +152,14 @@ def _changes(asked: _Request, scheme: Any, shown: Any) -> dict[str, Any]:
         jobs.leave(asked.waiter)
         return _stopped(card, empty_state("Cancelled. Change a control, or reload the page, to start again."))
     if shown == [key, scheme]:
-        return {"poll": True}
+        return {"poll": _STOP}
     job = jobs.ask(key, asked.exhibit, asked.waiter)
-    if not wait([job.future], _ANSWER_WITHIN_SECONDS if shown != "waiting" else 0.1).done:
-        waiting = {"progress": progress_state(job.step, job.fraction), "poll": False, "shown": "waiting"}
+    is_polling = isinstance(shown, list) and shown[:2] == [key, scheme]
+    if not wait([job.future], 0.15 if is_polling else _ANSWER_WITHIN_SECONDS).done:
+        stage = [key, scheme, job.shares]
+        waiting = {"progress": progress_state(job.step, job.fraction), "poll": _AGAIN, "shown": stage}
+        if shown == stage:
+            return waiting
         if isinstance(job.so_far, Exhibit):
             return _showing(asked, job.so_far, scheme, "filling") | waiting
         return waiting | {"frame": frame_classes(card, "loading")}
@@ -161,11 +168,11 @@ def _changes(asked: _Request, scheme: Any, shown: Any) -> dict[str, Any]:
     except NothingToShow as reason:
         return _stopped(card, empty_state(str(reason)), "empty")
     except CancelledError:  # By its last other waiter, just before we asked.
-        return {"poll": False}
+        return {"poll": _AGAIN}
     except Exception as error:
         jobs.forget(key)
         return _stopped(card, error_state(_message(error)))
-    return _showing(asked, exhibit, scheme, "ready") | {"poll": True, "shown": [key, scheme]}
+    return _showing(asked, exhibit, scheme, "ready") | {"poll": _STOP, "shown": [key, scheme]}
 
 
 def _showing(asked: _Request, exhibit: Exhibit, scheme: Any, state: str) -> dict[str, Any]:
@@ -184,7 +191,7 @@ def _showing(asked: _Request, exhibit: Exhibit, scheme: Any, state: str) -> dict
 
 def _stopped(card: Card[Any], message: Any, state: str = "failed") -> dict[str, Any]:
     figure = themed(new_figure(), "light", simulated=False)
-    blank = {"title": card.title, "graph": figure, "below": [], "poll": True, "shown": None}
+    blank = {"title": card.title, "graph": figure, "below": [], "poll": _STOP, "shown": None}
     return blank | {"above": message, "frame": frame_classes(card, state)}
 
 

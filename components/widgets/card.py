@@ -14,7 +14,7 @@ from components.widgets.icons import icon
 from components.widgets.states import progress_state
 from components.widgets.table import MAX_ROWS, grid
 
-POLL_MILLISECONDS = 250
+POLL_MILLISECONDS = 200
 _TABLE_HEIGHT = 420
 _DOWNLOADS = {"png": "Image (PNG)", "svg": "Vector (SVG)", "tsv": "Numbers (TSV)"}
 
@@ -44,7 +44,7 @@ def card_frame(address: str, card: Card[Any]) -> html.Section:
             waiting,
             dcc.Store(part("shown", address)),
             dcc.Store(part("gesture", address)),
-            dcc.Interval(part("poll", address), POLL_MILLISECONDS, disabled=True),
+            dcc.Interval(part("poll", address), POLL_MILLISECONDS, max_intervals=0),
         ],
         id=part("frame", address),
         className=frame_classes(card, "loading"),
