@@ -131,7 +131,7 @@ def rank_candidates(
     simulation = None
     if cohorts:
         reachable = order[: np.count_nonzero(entry_threshold <= MAX_THRESHOLD)]
-        purity = np.min([running_purity(cohort.ld, reachable) for cohort in cohorts], axis=0)
+        purity = np.min([_purity(cohort, reachable) for cohort in cohorts], axis=0)
         simulation = simulate(
             cohorts,
             groups,
@@ -143,6 +143,11 @@ def rank_candidates(
         )
     lead = int(log_abf.argmax())
     return Candidates(posterior, lead, groups, order, entry_threshold, purity, simulation, ties, seed)
+
+
+def _purity(cohort: Cohort, order: Ints) -> Floats:
+    is_present = cohort.prior_variance[order] > 0
+    return np.append(1, running_purity(cohort.ld, order[is_present]))[is_present.cumsum()]
 
 
 def check_evidence(z: Floats, prior: Prior | None, ld: Floats | None) -> None:

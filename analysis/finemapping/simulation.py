@@ -27,7 +27,7 @@ class Cohort:
     """One GWAS of a locus. Cohorts that are simulated together hold different people."""
 
     z: Floats
-    prior_variance: Floats
+    prior_variance: Floats  # 0 for a variant that only other cohorts have
     ld: Floats
     mu: float
 
@@ -136,7 +136,8 @@ def simulate(
     if split_ties:
         ahead += own * generator.integers(groups.size[candidates][causal])
     for cohort, own_z in zip(merged, causal_z, strict=True):
-        own_z[:] = own_z / cohort.scale[candidates][causal] - cohort.mu
+        scale = cohort.scale[candidates][causal]
+        np.divide(own_z - cohort.mu * scale, scale, out=own_z, where=scale > 0)
     gap = max(noise.gap for noise in noises)
     return Simulation(
         groups.variant[candidates], weights, ahead, causal_z, causal, simulated_sizes, draws, gap

@@ -8,15 +8,18 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.finemapping.evidence import load_evidence, locus_statistics
 from analysis.finemapping.joint import JointMapping, fine_map_jointly
-from analysis.finemapping.locus import Candidates, fine_map
+from analysis.finemapping.locus import Candidates
 from analysis.finemapping.panels import match_variants
 from analysis.finemapping.study_loci import Locus, default_ld, genome_wide, study_loci
 from analysis.finemapping.study_mapping import Settings, map_locus, set_summary
 from analysis.finemapping.trust import WEAK_SIGNAL
+from analysis.readers.ld_matrices import LDMatrix
 from analysis.runtime.cache import cached
+from analysis.study.inputs import Input
 from analysis.study.study import Study
 
 MOST_COHORTS = 8
@@ -25,14 +28,21 @@ _AGAINST_SHARING = -np.log(10)
 
 @dataclass(frozen=True)
 class JointLocus:
-    """Over the variants that all cohorts have. `joined` is the first two cohorts, the first three, ..."""
+    """`variants` are the first cohort's, then those that the second adds, and so on."""
 
     variants: pd.DataFrame
     names: tuple[str, ...]
+    places: tuple[Ints, ...]  # of each cohort's variants in `variants`
     alone: tuple[Candidates, ...]
-    joined: tuple[JointMapping, ...]
+    joined: tuple[JointMapping, ...]  # the first two cohorts, the first three, ...
     alerts: tuple[str, ...]
     notes: tuple[str, ...]
+
+    def among_all(self, cohort: int, values: Floats) -> Floats:
+        """A cohort's values in the order of `variants`, with NaN for those that it lacks."""
+        spread = np.full(len(self.variants), np.nan)
+        spread[self.places[cohort]] = values
+        return spread
 
 
 def counterparts(study: Study, locus: Locus) -> list[Locus]:
@@ -55,18 +65,31 @@ def counterparts(study: Study, locus: Locus) -> list[Locus]:
 def other_ancestries(locus: Locus, others: Sequence[Locus]) -> list[Locus]:
     """Those that are safe to join unasked: of the same trait, with LD, and each of another group.
 
-    Locus files that state no group count as different cohorts. Whole result sets do not, as they are
-    often the same people analysed twice.
+    Locus files that state no group count as different cohorts if their LD differs. Whole result sets do not,
+    as they are often the same people analysed twice.
     """
     entry, chosen = locus.statistics.entry, []
     seen = {entry.group}
     for other in others:
         group = other.statistics.entry.group
-        is_new = group not in seen if group and entry.group else not (locus.region or group or entry.group)
-        if is_new and other.ld and other.statistics.entry.trait == entry.trait:
+        if not other.ld or other.statistics.entry.trait != entry.trait:
+            continue
+        if group and entry.group:
+            is_new = group not in seen
+        else:
+            is_unlabelled_file = not (locus.region or group or entry.group)
+            is_new = is_unlabelled_file and not any(_same_ld(other, own) for own in (locus, *chosen))
+        if is_new:
             chosen.append(other)
             seen.add(group)
     return chosen[: MOST_COHORTS - 1]
+
+
+def _same_ld(first: Locus, second: Locus) -> bool:
+    if isinstance(first.ld, Input) and isinstance(second.ld, Input):
+        with suppress(InputError):
+            return np.array_equal(first.ld.read(LDMatrix).values, second.ld.read(LDMatrix).values)
+    return bool(first.ld and second.ld and first.ld.key() == second.ld.key())
 
 
 def map_jointly(loci: Sequence[Locus], settings: Settings) -> JointLocus:
@@ -82,32 +105,27 @@ def _map_jointly(loci: Sequence[Locus], settings: Settings) -> JointLocus:
     names = groups if len(set(groups)) == len(loci) else [locus.statistics.label for locus in loci]
     evidence = [load_evidence(locus, settings.z_sd) for locus in loci]
     matrices = [found.needed_ld(f"Joining {name}") for name, found in zip(names, evidence, strict=True)]
-    rows = np.array([match_variants(evidence[0].variants, found.variants).rows for found in evidence])
-    rows = rows[:, (rows >= 0).all(axis=0)]
-    if not rows.size:
-        raise InputError("The cohorts share no variant. Give them the same IDs, or positions on one build.")
-    z = [found.z[own] for found, own in zip(evidence, rows, strict=True)]
-    for (first, one), (second, other) in combinations(zip(names, z, strict=True), 2):
-        if np.allclose(np.abs(one), np.abs(other), atol=0.01):
-            raise InputError(
-                f"{first} and {second} have the same z-scores. Join only cohorts of different people."
-            )
-    priors = [replace(f.prior, variance=f.prior.variance[own]) for f, own in zip(evidence, rows, strict=True)]
-    ld = [matrix[np.ix_(own, own)] for matrix, own in zip(matrices, rows, strict=True)]
-    ties, seed = settings.ties, settings.seed
-    alone = [fine_map(*own, ties=ties, seed=seed) for own in zip(z, priors, ld, strict=True)]
-    joined = [fine_map_jointly(z[:k], priors[:k], ld[:k], ties=ties, seed=seed) for k in range(2, len(z) + 1)]
+    variants, places = _all_variants(names, [found.variants for found in evidence])
+    _check_people_differ(names, [pd.Series(f.z, own) for f, own in zip(evidence, places, strict=True)])
+    z, priors = [found.z for found in evidence], [found.prior for found in evidence]
+    joined = [
+        fine_map_jointly(z[:k], priors[:k], matrices[:k], places[:k], ties=settings.ties, seed=settings.seed)
+        for k in range(2, len(z) + 1)
+    ]
+    alone = [map_locus(locus, settings) for locus in loci]
+    is_shared = np.bincount(np.concatenate(places)) == len(loci)
 
     alerts, notes = list[str](), list[str]()
-    for name, locus, own in zip(names, loci, rows, strict=True):
-        mapped = map_locus(locus, settings)
-        if unshared := len(mapped.variants) - len(own):
-            mass = 1 - mapped.mapping.posterior[own].sum()
-            text = (
-                f"{name}: {unshared:,} left out, as another cohort lacks them, with {mass:.0%} of its "
-                "probability."
+    for name, mapped, own in zip(names, alone, places, strict=True):
+        if lacking := len(variants) - len(own):
+            notes.append(f"{name}: lacks {lacking:,} of the variants, which are taken not to vary in it.")
+        before = mapped.mapping.posterior[~is_shared[own]].sum()
+        after = joined[-1].posterior[own[~is_shared[own]]].sum()
+        if before > max(0.05, 2 * after) and mapped.mapping.mu_hat > WEAK_SIGNAL:
+            alerts.append(
+                f"Variants that another cohort lacks have {before:.0%} of the probability in {name}, and "
+                f"{after:.0%} jointly. If they do vary in that cohort, the set may miss the causal one."
             )
-            (alerts if mass > 0.05 and mapped.mapping.mu_hat > WEAK_SIGNAL else notes).append(text)
         if grave := [concern.topic for concern in mapped.verdict.concerns if concern.level == "unreliable"]:
             alerts.append(
                 f"{name} is unreliable on its own ({', '.join(grave)}), and so is the joint coverage."
@@ -118,27 +136,57 @@ def _map_jointly(loci: Sequence[Locus], settings: Settings) -> JointLocus:
             "The cohorts point to different variants, so they may not share one "
             f"(log₁₀ Bayes factor {log_bf / np.log(10):.1f} for sharing)."
         )
-    variants = evidence[0].variants[["variant", "chrom", "pos"]].iloc[rows[0]].reset_index(drop=True)
-    return JointLocus(variants, tuple(names), tuple(alone), tuple(joined), tuple(alerts), tuple(notes))
+    mappings = tuple(mapped.mapping for mapped in alone)
+    return JointLocus(
+        variants, tuple(names), tuple(places), mappings, tuple(joined), tuple(alerts), tuple(notes)
+    )
+
+
+def _all_variants(names: Sequence[str], tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[Ints]]:
+    """Every variant once, and the places of each table's rows among them."""
+    columns = [column for column in tables[0] if all(column in table for table in tables)]
+    variants, places = tables[0][columns], [np.arange(len(tables[0]))]
+    for name, table in zip(names[1:], tables[1:], strict=True):
+        rows = match_variants(table[columns], variants).rows
+        if (is_new := rows < 0).all():
+            raise InputError(
+                f"{name} and {names[0]} share no variant. Give them the same IDs, or positions on one build."
+            )
+        places.append(np.where(is_new, len(variants) + is_new.cumsum() - 1, rows))
+        variants = pd.concat([variants, table.loc[is_new, columns]], ignore_index=True)
+    return variants[["variant", "chrom", "pos"]], places
+
+
+def _check_people_differ(names: Sequence[str], z: Sequence[pd.Series]) -> None:
+    for (first, one), (second, other) in combinations(zip(names, z, strict=True), 2):
+        if (one.abs() - other.abs()).abs().max() <= 0.01:
+            raise InputError(
+                f"{first} and {second} have the same z-scores. Join only cohorts of different people."
+            )
 
 
 def joint_steps(joint: JointLocus, threshold: float) -> pd.DataFrame:
     """`set_summary` for each cohort alone, and then as each is added to those before it."""
     labels = [*joint.names, *(" + ".join(joint.names[:k]) for k in range(2, len(joint.names) + 1))]
+    leads = [own[found.lead] for own, found in zip(joint.places, joint.alone, strict=True)]
+    leads += [found.lead for found in joint.joined]
     return pd.DataFrame(
         {
             "cohorts": label,
             "is_joint": isinstance(found, JointMapping),
-            "lead": joint.variants["variant"].iloc[found.lead],
+            "lead": joint.variants["variant"].iloc[lead],
             "lead_posterior": float(found.posterior[found.lead]),
             **set_summary(found, threshold),
         }
-        for label, found in zip(labels, (*joint.alone, *joint.joined), strict=True)
+        for label, lead, found in zip(labels, leads, (*joint.alone, *joint.joined), strict=True)
     )
 
 
 def joint_variant_table(joint: JointLocus, threshold: float) -> pd.DataFrame:
-    own = {f"posterior_{name}": found.posterior for name, found in zip(joint.names, joint.alone, strict=True)}
+    own = {
+        f"posterior_{name}": joint.among_all(index, joint.alone[index].posterior)
+        for index, name in enumerate(joint.names)
+    }
     together = joint.joined[-1]
     return joint.variants.assign(
         **own, posterior=together.posterior, in_set=together.entry_threshold <= threshold

@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from analysis.arrays import Floats, Ints
-from analysis.finemapping.locus import Candidates
+from analysis.arrays import Bools, Floats, Ints
 from components.figures.coverage_layout import (
     LEGEND_BELOW,
     bars,
@@ -70,20 +69,15 @@ def signals_figure(variants: pd.DataFrame) -> go.Figure:
     return figure.update_layout(yaxis_range=np.array([-0.03, 1.08]) * max(inclusion.max(), 0.05))
 
 
-def tracks_figure(
-    variants: pd.DataFrame, tracks: Sequence[tuple[str, Candidates, Look]], threshold: float
-) -> go.Figure:
-    in_set = [found.entry_threshold <= threshold for _, found, _ in tracks]
-    titles = [
-        f"<b>{plain(name)}</b>: {members.sum():,} in the set"
-        for (name, _, _), members in zip(tracks, in_set, strict=True)
-    ]
-    top = max(found.posterior.max() for _, found, _ in tracks)
+def tracks_figure(variants: pd.DataFrame, tracks: Sequence[tuple[str, Floats, Bools, Look]]) -> go.Figure:
+    """Each track has a name, probabilities (NaN for variants that it lacks) and its set's members."""
+    titles = [f"<b>{plain(name)}</b>: {members.sum():,} in the set" for name, _, members, _ in tracks]
+    top = max(np.nanmax(posterior) for _, posterior, _, _ in tracks)
     y_axis = {"title_text": "Probability", "range": [-0.08 * top, 1.12 * top], "nticks": 3}
     figure = stacked(titles, {"title_text": variant_axis(variants)[1]}, y_axis, min(0.08, 0.4 / len(tracks)))
-    for panel, ((_, found, style), members) in enumerate(zip(tracks, in_set, strict=True)):
-        _add_variants(figure, variants, found.posterior, np.flatnonzero(~members), _OUTSIDE, panel=panel)
-        _add_variants(figure, variants, found.posterior, np.flatnonzero(members), style, panel=panel)
+    for panel, (_, posterior, members, style) in enumerate(tracks):
+        _add_variants(figure, variants, posterior, np.flatnonzero(~members), _OUTSIDE, panel=panel)
+        _add_variants(figure, variants, posterior, np.flatnonzero(members), style, panel=panel)
     return figure
 
 

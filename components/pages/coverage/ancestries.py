@@ -59,12 +59,21 @@ def view(visit: Visit, form: Form) -> JointView:
 def tracks(visit: Visit, view: JointView) -> Exhibit:
     joint = view.joint()
     looks, together = looks_for(visit, joint.names), joint.joined[-1]
-    rows = [(name, found, looks[name]) for name, found in zip(joint.names, joint.alone, strict=True)]
+    rows = [
+        (
+            name,
+            joint.among_all(index, found.posterior),
+            joint.among_all(index, found.entry_threshold) <= view.threshold,
+            looks[name],
+        )
+        for index, (name, found) in enumerate(zip(joint.names, joint.alone, strict=True))
+    ]
+    rows.append(("Joint", together.posterior, together.entry_threshold <= view.threshold, JOINT))
     return Exhibit(
         f"Jointly, {joint.variants['variant'].iloc[together.lead]} is the most likely of "
-        f"{counted(len(joint.variants), 'shared variant')} to be causal, with probability "
+        f"{counted(len(joint.variants), 'variant')} to be causal, with probability "
         f"{together.posterior[together.lead]:.2f}.",
-        tracks_figure(joint.variants, [*rows, ("Joint", together, JOINT)], view.threshold),
+        tracks_figure(joint.variants, rows),
         numbers=lambda: joint_variant_table(joint, view.threshold),
         alerts=joint.alerts,
     )
@@ -95,10 +104,7 @@ def shrinking(visit: Visit, view: JointView) -> Exhibit:
 
 def table(_visit: Visit, view: JointView) -> Exhibit:
     joint = view.joint()
-    sentence = (
-        f"Each cohort alone, then added in turn, over the {counted(len(joint.variants), 'variant')} that "
-        f"all have. {NEEDED}"
-    )
+    sentence = f"Each cohort alone, then added in turn. {NEEDED}"
     shown = tabulated(
         sentence, joint_steps(joint, view.threshold), {"cohorts": ("Cohorts", ""), **SET_COLUMNS}
     )

@@ -51,6 +51,30 @@ def test_a_second_ancestry_separates_variants_in_perfect_ld(ld, draw_z):
     assert apart.log_bayes_factor < -10
 
 
+def test_coverage_with_variants_that_one_cohort_lacks_agrees_with_a_plain_twin(ld, draw_z):
+    kept = np.setdiff1d(np.arange(40), [4, 5, 6, 7])
+
+    def posteriors(first, second):
+        ratio, other = (norm.pdf(z, scale=np.sqrt(101)) / norm.pdf(z) for z in (first, second))
+        ratio[..., kept] *= other[..., kept]
+        return ratio / ratio.sum(axis=-1, keepdims=True)
+
+    z = [draw_z(5, 5, seed=3), draw_other(3, 2, seed=1)]
+    posterior, covered = posteriors(*z), []
+    mu = posterior @ np.abs(z[0]), np.average(np.abs(z[1][kept]), weights=posterior[kept])
+    for causal, count in enumerate(np.round(30_000 * posterior).astype(int)):
+        other = draw_other(causal, mu[1] * (causal in kept), 99 + causal, count)
+        rows = posteriors(draw_z(causal, mu[0], causal, (count,)), other)
+        covered.extend((rows * (rows > rows[:, [causal]] * 1.000001)).sum(axis=1) <= 0.8)
+
+    matrices = [ld, OTHER_LD[np.ix_(kept, kept)]]
+    joint = fine_map_jointly([z[0], z[1][kept]], [PRIOR, choose_prior(36)], matrices, [np.arange(40), kept])
+    np.testing.assert_allclose(joint.posterior, posterior, atol=1e-12)
+    found = credible_set(joint, 0.8)
+    assert found.corrected_coverage == pytest.approx(np.mean(covered), abs=0.008)
+    assert found.purity > 0.5 and found.corrected_low < found.corrected_coverage
+
+
 @given(seed=st.integers(0, 10_000))
 def test_each_cohort_can_code_its_alleles_as_it_likes(ld, draw_z, seed):
     z, signs = (
