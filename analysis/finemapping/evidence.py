@@ -131,7 +131,9 @@ def _statistics(locus: Locus) -> tuple[pd.DataFrame, tuple[str, ...]]:
         f"{reason}{' (in the whole file)' if region else ''}": n
         for reason, n in sumstats.account.dropped.items()
     }
-    return frame[usable].reset_index(drop=True), _left_out(left_out | {"no z-score": int((~usable).sum())})
+    is_copy = usable & frame.drop(columns=["row"], errors="ignore").duplicated()
+    left_out |= {"no z-score": int((~usable).sum()), "row listed twice": int(is_copy.sum())}
+    return frame[usable & ~is_copy].reset_index(drop=True), _left_out(left_out)
 
 
 def _left_out(counts: dict[str, int]) -> tuple[str, ...]:
@@ -139,12 +141,22 @@ def _left_out(counts: dict[str, int]) -> tuple[str, ...]:
 
 
 def _from_matrix(frame: pd.DataFrame, locus: Locus, item: Input) -> _Linkage:
-    """By name where the matrix has names; otherwise its rows are the file's rows."""
+    """By name where the matrix has names in another order; otherwise its rows are the file's rows."""
     matrix, account = item.read(LDMatrix), locus.statistics.read(SumStats).account
-    names, kept = pd.Index(matrix.variants or (), dtype="str"), np.arange(len(frame))
-    by_name = names.is_unique and (places := names.get_indexer(pd.Index(frame["variant"]))).max() >= 0
-    if by_name:
-        kept, places = kept[places >= 0], places[places >= 0]
+    names, own = pd.Index(matrix.variants or (), dtype="str"), pd.Index(frame["variant"])
+    kept, left_out = np.arange(len(frame)), dict[str, int]()
+    is_aligned = names.tolist() == frame["id"].tolist()
+    by_name = own.isin(names).any()
+    if is_aligned:
+        places = kept
+    elif by_name:
+        is_repeated = own.duplicated(keep=False) | own.isin(names[names.duplicated()])
+        kept = np.flatnonzero(own.isin(names) & ~is_repeated)
+        places = pd.Series(range(len(names)), names)[own[kept]].to_numpy()
+        left_out["ID shared by several variants"] = int(is_repeated.sum())
+        left_out["not in the LD matrix"] = len(frame) - len(kept) - int(is_repeated.sum())
+        if not len(kept):
+            raise InputError("The variants' IDs repeat. Give each its own, in the z-scores and the matrix.")
     elif len(matrix.values) == account.rows + sum(account.dropped.values()) and "row" in frame:
         places = frame["row"].to_numpy()
     else:
@@ -159,7 +171,7 @@ def _from_matrix(frame: pd.DataFrame, locus: Locus, item: Input) -> _Linkage:
         return True
 
     cached(("LD is usable", locus.key()), check)
-    return _Linkage(kept, ld, _left_out({"not in the LD matrix": len(frame) - len(kept)}))
+    return _Linkage(kept, ld, _left_out(left_out))
 
 
 def _from_panel(frame: pd.DataFrame, statistics: Input, panel: Panel) -> _Linkage:

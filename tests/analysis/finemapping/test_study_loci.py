@@ -11,7 +11,13 @@ from analysis.finemapping.diagnostics.windows import study_haplotypes
 from analysis.finemapping.evidence import load_evidence
 from analysis.finemapping.file_loci import loci_of
 from analysis.finemapping.regions import Region, parse_region
-from analysis.finemapping.study_joint import counterparts, joint_steps, map_jointly, other_ancestries
+from analysis.finemapping.study_joint import (
+    counterparts,
+    joint_steps,
+    joint_variant_table,
+    map_jointly,
+    other_ancestries,
+)
 from analysis.finemapping.study_loci import genome_wide, peaks, study_loci
 from analysis.finemapping.study_mapping import Settings, map_locus, summarise_loci
 from analysis.finemapping.study_signals import find_signals
@@ -132,6 +138,55 @@ def test_joining_the_demo_s_ancestries_finds_its_causal_variants():
         assert steps.set_size.iloc[-1] < steps.set_size.iloc[0]
     with pytest.raises(InputError, match="same z-scores"):
         map_jointly([locus, locus], Settings())
+
+
+def write_locus(folder, stem, table, ld):
+    np.savetxt(folder / f"{stem}.ld", ld[np.ix_(table.index, table.index)])
+    write(folder / f"{stem}.z", table)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_causal_variant_that_one_ancestry_lacks_stays_in_the_joint_set(ld, draw_z, tmp_path, step):
+    write_locus(tmp_path, "a", SITES.assign(z=draw_z(13, 14, seed=0)).drop(30), ld)
+    write_locus(tmp_path, "b", SITES.assign(z=draw_z(0, 0, seed=1)).drop(13)[::-1], ld)
+    loci = study_loci(open_study(tmp_path))[::step]
+    joint = map_jointly(loci, Settings())
+    assert joint_variant_table(joint, 0.95).query("in_set").variant.tolist() == ["rs13"]
+    assert len(joint.variants) == 40 and not joint.alerts
+    assert joint_steps(joint, 0.95).lead[:2].tolist()[::step][0] == "rs13"
+
+
+def test_losing_the_lead_to_a_cohort_that_has_its_signal_is_pointed_out(ld, draw_z, tmp_path):
+    write_locus(tmp_path, "a", SITES.assign(z=draw_z(13, 14, seed=0)), ld)
+    write_locus(tmp_path, "b", SITES.assign(z=draw_z(13, 14, seed=1)).drop(13), ld)
+    assert "another cohort lacks" in map_jointly(study_loci(open_study(tmp_path)), Settings()).alerts[0]
+
+
+def test_two_traits_with_the_same_ld_are_not_joined_unasked(ld, draw_z, tmp_path):
+    for seed, (stem, matrix) in enumerate({"a": ld, "b": ld, "c": ld**3}.items()):
+        write_locus(tmp_path, stem, SITES.assign(z=draw_z(13, 6, seed)), matrix)
+    first, *others = study_loci(open_study(tmp_path))
+    assert other_ancestries(first, others) == others[1:]
+
+
+def test_repeated_ids_never_borrow_another_variant_s_ld(statistics, ld, tmp_path):
+    statistics.loc[30, "snp"] = "rs2"
+    pd.DataFrame(ld, statistics.snp, statistics.snp).to_csv(tmp_path / "a.ld", sep="\t")
+
+    def evidence(name, table):
+        return load_evidence(loci_of([write(tmp_path / name, table)], [tmp_path / "a.ld"], None, [], None)[0])
+
+    np.testing.assert_allclose(evidence("same.z", statistics).ld, ld)
+    found, kept = evidence("turned.z", statistics[::-1]), np.setdiff1d(range(40), [2, 30])[::-1]
+    np.testing.assert_allclose(found.ld, ld[np.ix_(kept, kept)])
+    assert found.notes == ("2 left out: ID shared by several variants.",)
+
+
+def test_a_row_that_is_listed_twice_counts_once(statistics, tmp_path):
+    write(tmp_path / "a.z", pd.concat([statistics, statistics.loc[[13]]]))
+    found = load_evidence(study_loci(open_study(tmp_path))[0])
+    assert found.variants.variant.tolist() == SITES.snp.tolist()
+    assert found.notes == ("1 left out: row listed twice.",)
 
 
 def test_a_study_without_haplotypes_simulates_on_the_demo_s(vcf):
