@@ -19,11 +19,11 @@ _EVEN_BITS = np.uint64(0x5555555555555555)
 _TILE = 8
 
 
-def _count_ones(_: Any, word: Any) -> Any:
+def _population_count(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda _context, builder, _signature, given: builder.ctpop(given[0])
 
 
-_ones: Any = intrinsic(_count_ones)
+count_ones: Any = intrinsic(_population_count)
 
 
 def planes_of(packed: Bytes, wanted: Bools) -> Planes:
@@ -56,8 +56,8 @@ def _product(planes: Planes, i: int, j: int, words: int) -> int:
     both = opposite = 0
     for word in range(words):
         homozygous = planes[i, 0, word] & planes[j, 0, word]
-        both += _ones(homozygous)
-        opposite += _ones(homozygous & (planes[i, 1, word] ^ planes[j, 1, word]))
+        both += count_ones(homozygous)
+        opposite += count_ones(homozygous & (planes[i, 1, word] ^ planes[j, 1, word]))
     return both - 2 * opposite
 
 
@@ -66,9 +66,9 @@ def _where_called(planes: Planes, i: int, j: int, words: int) -> tuple[int, int,
     """Row i's totals over the columns in which row j is called."""
     homozygous = none = called = 0
     for word in range(words):
-        homozygous += _ones(planes[i, 0, word] & planes[j, 2, word])
-        none += _ones(planes[i, 1, word] & planes[j, 2, word])
-        called += _ones(planes[i, 2, word] & planes[j, 2, word])
+        homozygous += count_ones(planes[i, 0, word] & planes[j, 2, word])
+        none += count_ones(planes[i, 1, word] & planes[j, 2, word])
+        called += count_ones(planes[i, 2, word] & planes[j, 2, word])
     return homozygous, none, called
 
 
@@ -144,9 +144,9 @@ def add_differences(planes: Planes, start: int, stop: int, differing: Floats, co
             one = two = called = 0
             for word in range(planes.shape[2]):
                 both = planes[i, 2, word] & planes[j, 2, word]
-                called += _ones(both)
-                one += _ones(both & (planes[i, 0, word] ^ planes[j, 0, word]))
-                two += _ones(
+                called += count_ones(both)
+                one += count_ones(both & (planes[i, 0, word] ^ planes[j, 0, word]))
+                two += count_ones(
                     planes[i, 0, word] & planes[j, 0, word] & (planes[i, 1, word] ^ planes[j, 1, word])
                 )
             differing[i, j] += one + 2 * two

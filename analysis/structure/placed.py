@@ -75,7 +75,7 @@ def placed_people(study: Study, pcs: str | Recipe, min_probability: float = MIN_
     rows, reference = cached(("places", key, people.key), locate)
     labels, said = None, set(components.labels.frame.columns if components.labels else ())
     if reference.any():
-        known = (people.frame[name].iloc[rows] for name in variables.grouping_names(people))
+        known = (people.frame[name].iloc[rows] for name in variables.grouping_names(people, with_panel=True))
         labels = next(
             (v.astype("str").reset_index(drop=True) for v in known if v[reference].nunique() > 1), None
         )

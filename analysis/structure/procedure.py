@@ -151,6 +151,10 @@ def fit_structure(
             "The effective number of markers is estimated, which moves Tracy-Widom statistics by up to 1 "
             "or so."
         )
+    if rough := ", ".join(test.table["axis"][~pca.converged]):
+        left.notes.append(
+            f"Not told apart from noise, so eigenvalues and test statistics are lower bounds: {rough}."
+        )
     columns = ["step", "variants_removed", "people_left_out", "variants", "people"]
     steps = pd.DataFrame(left.steps, columns=columns)
     return Fit(

@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.readers.names import normalise
 from analysis.readers.source import Kind
 from analysis.runtime.cache import cached
-from analysis.study.people import People
+from analysis.study.people import People, is_reference
 
 MAX_GROUPS = 60
 _MAX_NUMBERED_GROUPS = 12
@@ -97,8 +97,23 @@ def is_categorical(values: pd.Series) -> bool:
     return len(levels) <= _MAX_NUMBERED_GROUPS and bool((levels % 1 == 0).all())
 
 
-def grouping_names(people: People) -> list[str]:
-    """The columns that can split people into groups, the most like an ancestry label first."""
+def _panel_columns(people: People) -> list[str]:
+    """Those that say nothing of the study's own people, only of a reference panel's."""
+
+    def find() -> list[str]:
+        panel = is_reference(people.frame.index)
+        if panel.all() or not panel.any():
+            return []
+        return [name for name in people.columns if people.frame[name][~panel].isna().all()]
+
+    return cached(("panel columns", people.key, list(people.columns)), find) if people.key else find()
+
+
+def grouping_names(people: People, *, with_panel: bool = False) -> list[str]:
+    """The columns that can split people into groups, the most like an ancestry label first.
+
+    `with_panel` adds those that label only a reference panel's members.
+    """
 
     def rank(name: str) -> int:
         if people.columns[name].is_selection:
@@ -111,7 +126,9 @@ def grouping_names(people: People) -> list[str]:
         usable = (n for n in people.columns if is_categorical(frame[n]) and not people.columns[n].fault)
         return sorted((name for name in usable if frame[name].nunique() <= MAX_GROUPS), key=rank)
 
-    return list(cached(("groupings", people.key, list(people.columns)), find)) if people.key else find()
+    names = cached(("groupings", people.key, list(people.columns)), find) if people.key else find()
+    left_out = [] if with_panel else _panel_columns(people)
+    return [name for name in names if name not in left_out]
 
 
 def default_grouping(people: People) -> str | None:
@@ -132,5 +149,10 @@ def trait_names(people: People) -> list[str]:
         words = {word.lower() for word in values.dropna().unique()[:7]}
         return any(words <= set(pair) for pair in _CASE_WORDS)
 
-    names = filter(could_be_trait, people.columns)
-    return sorted(names, key=lambda name: bool(_NOT_TRAITS.fullmatch(normalise(name))))
+    left_out = _panel_columns(people)
+    names = (name for name in people.columns if name not in left_out and could_be_trait(name))
+    return sorted(names, key=is_usual_covariate)
+
+
+def is_usual_covariate(name: str) -> bool:
+    return bool(_NOT_TRAITS.fullmatch(normalise(name)))

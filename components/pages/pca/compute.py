@@ -68,12 +68,10 @@ def significance(visit: Visit, view: PcaView) -> Exhibit:
         )
         sentence += " Later ones may be too: compute more." * (count == len(table))
     names = ["Axis", "Eigenvalue", "Share of variance", "Effective markers", "Statistic", "−log₁₀ p"]
-    rough = ", ".join(table["axis"][~fit.pca.converged])
     return Exhibit(
         sentence,
         table=table.set_axis(names, axis=1),
         formats=dict(zip(names[1:], (".3f", ".2%", ",.0f", ",.2f", ",.1f"), strict=True)),
-        notes=[f"{rough}: too close to their neighbours to be told apart, so approximate."] * bool(rough),
     )
 
 

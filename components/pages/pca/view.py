@@ -139,7 +139,7 @@ def _components(visit: Visit, form: Form, now: PcaView, files: list[str]) -> Pca
 
 
 def _colour(visit: Visit, form: Form, now: PcaView) -> str | None:
-    groupings, frame = variables.grouping_names(visit.people), visit.people.frame
+    groupings, frame = variables.grouping_names(visit.people, with_panel=True), visit.people.frame
     names = groupings + [
         name for name in frame.columns if name not in groupings and frame[name].dtype == float
     ]
