@@ -9,7 +9,6 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,6 +24,7 @@ from analysis.errors import InputError
 from analysis.genome import Build
 from analysis.meta.cohort import VALUES, Cohort, cohort_of
 from analysis.meta.harmonise import Aligned, CommonList, align
+from analysis.meta.held import held
 from analysis.meta.profiles import Profile, ancestry_axes, doubts, profile, refuse_mixed_traits, twin_of
 from analysis.meta.selection import Member, Pool
 from analysis.readers.source import Account
@@ -34,7 +34,7 @@ from analysis.runtime.store import DEFAULT_LIMIT_GB
 
 BLOCK_VARIANTS = 60_000
 _LEAST_SHARED = 0.01
-_CACHED_BYTES_PER_ROW = 80
+_ALIGNED_BYTES, _PARSED_BYTES = 30, 50  # In the cache, for each row.
 _restoring = threading.Lock()
 
 
@@ -105,7 +105,7 @@ def _cohorts(pool: Pool) -> Iterator[tuple[Member, Cohort | InputError]]:
 
     def read(member: Member) -> Cohort | InputError:
         try:
-            return cohort_of(member.item)
+            return cohort_of(member.item, keep=pool.may_change)
         except InputError as error:
             return error
 
@@ -147,7 +147,7 @@ def _harmonise(pool: Pool) -> Harmonised:
             continue
         places = np.append(places, _places(longer.table.iloc[len(places) :]))
         if common is None:
-            _require_room(len(longer) * len(pool.members))
+            _require_room(pool, len(longer) * len(pool.members))
             edges = np.unique(np.sort(places)[BLOCK_VARIANTS::BLOCK_VARIANTS])
         _keep_cohort(pool, len(entries), aligned, places[aligned.rows], edges)
         common = longer
@@ -168,9 +168,9 @@ def _require_two(count: int, reasons: list[str]) -> None:
         raise InputError(" ".join([f"A meta-analysis needs two cohorts or more, and has {count}.", *reasons]))
 
 
-def _require_room(rows: int) -> None:
+def _require_room(pool: Pool, rows: int) -> None:
     """Said after one file, and not after all of them have pushed each other out of the cache."""
-    needed = rows * _CACHED_BYTES_PER_ROW / 1e9
+    needed = rows * (_ALIGNED_BYTES + _PARSED_BYTES * pool.may_change) / 1e9
     if needed > float(os.environ.get("CLINAL_CACHE_GB", DEFAULT_LIMIT_GB)):
         raise InputError(
             f"Pooling about {rows:,} rows needs more cache than is allowed. Set "
@@ -251,30 +251,20 @@ def _keep_variants(pool: Pool, common: CommonList, edges: Ints) -> None:
     cached(("meta block", pool.key, None, "names"), lambda: table[["id", "chrom", "pos"]])
 
 
-class _EvictedError(Exception):
-    pass
-
-
-def _evicted() -> None:
-    raise _EvictedError
-
-
 def _piece(pool: Pool, index: int | None, part: int | str) -> Any:
     """The cache may lose anything at any time; aligning again puts it back."""
     key = "meta block", pool.key, index, part
-    with suppress(_EvictedError):
-        return cached(key, _evicted)
+    if (piece := held(key)) is not None:
+        return piece
     with _restoring:
-        with suppress(_EvictedError):
-            return cached(key, _evicted)
-        _harmonise(pool)
-    try:
-        return cached(key, _evicted)
-    except _EvictedError:
+        if held(key) is None:
+            _harmonise(pool)
+    if (piece := held(key)) is None:
         raise InputError(
             "The cache has no room for the aligned results. Set CLINAL_CACHE to a folder with space, and "
             "raise CLINAL_CACHE_GB."
-        ) from None
+        )
+    return piece
 
 
 def names_in(pool: Pool) -> pd.DataFrame:

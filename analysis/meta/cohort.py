@@ -13,6 +13,7 @@ from scipy.special import ndtri_exp
 from analysis.arrays import Floats
 from analysis.association.inflation import Inflation, inflation
 from analysis.errors import FileError, InputError
+from analysis.meta.held import held
 from analysis.readers.source import Account, Source, Tally
 from analysis.readers.sumstats import read_with_fields
 from analysis.readers.sumstats.dataset import Variants
@@ -45,12 +46,13 @@ class Cohort:
     inflation: Inflation
 
 
-def cohort_of(item: Input) -> Cohort:
-    """Cached per file, whatever it is later compared with."""
+def cohort_of(item: Input, *, keep: bool = True) -> Cohort:
+    """Cached per file, whatever it is later compared with. Without `keep`, the cache is only read."""
     if item.fault:
         raise InputError(item.fault)
     counts = item.entry.cases, item.entry.controls
-    return cached(("cohort", item.key(), counts), lambda: _read(item.sources, *counts))
+    key, read = ("cohort", item.key(), counts), partial(_read, item.sources, *counts)
+    return cached(key, read) if keep else held(key) or read()
 
 
 def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) -> Cohort:

@@ -29,7 +29,11 @@ class Heterogeneity:
 
     @property
     def neglog10p(self) -> Floats:
-        return chisq_tail(self.q, np.maximum(self.df, 1))
+        # The normal tail is many times quicker than the gamma function's at one degree of freedom.
+        result, several = np.empty_like(self.q), self.df > 1
+        result[several] = chisq_tail(self.q[several], self.df[several])
+        result[~several] = neglog10p_of_z(np.sqrt(self.q[~several]))
+        return result
 
 
 def _heterogeneity(q: Floats, df: Ints) -> Heterogeneity:

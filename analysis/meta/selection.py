@@ -43,6 +43,8 @@ class Pool:
         The study, or the user, says that all members are of one trait.
     build, simulated
         The study's.
+    may_change
+        Cohorts may soon be excluded or added, as on a page, so each parsed file is worth caching.
     """
 
     members: tuple[Member, ...]
@@ -52,6 +54,7 @@ class Pool:
     is_vouched: bool = False
     build: Build | None = None
     simulated: bool = False
+    may_change: bool = True
 
     @property
     def key(self) -> str:

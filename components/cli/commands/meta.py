@@ -52,7 +52,9 @@ def meta(
         paths, trait, freeze, [name.strip() for name in groups.split(",") if name.strip()]
     )
     pool = replace(
-        pool.with_sizes(dict(map(_size, sample_size or ()))), is_vouched=pool.is_vouched or same_trait
+        pool.with_sizes(dict(map(_size, sample_size or ()))),
+        is_vouched=pool.is_vouched or same_trait,
+        may_change=False,
     )
     analysis = MetaAnalysis(pool, genomic_control, axes)
     written = export(analysis, out, [file.path for file in study.files], model)
