@@ -30,13 +30,15 @@ _EFFECTIVE_SIZES = ("neff", "neffective")
 class Observations:
     """`rows` are the reference's, in rising order; `own` are the same variants' rows in the results.
 
-    The z-scores are for the results' own effect alleles.
+    The z-scores are for the results' own effect alleles. `extent` says how much of the genome they
+    stand for, unless that is all of it.
     """
 
     rows: Ints
     own: Ints
     tests: Statistics
     dropped: dict[str, int]
+    extent: str
 
 
 def described(item: Input) -> pd.DataFrame:
@@ -101,7 +103,11 @@ def observe(
         )
     own = owner[found]
     return Observations(
-        found.astype(np.int32), own.astype(np.int32), Statistics(z[own], n[own]), dict(tally.dropped)
+        found.astype(np.int32),
+        own.astype(np.int32),
+        Statistics(z[own], n[own]),
+        dict(tally.dropped),
+        " ".join(_extent(reference, found)),
     )
 
 
@@ -152,7 +158,7 @@ def rows_by_place(variants: pd.DataFrame, known: pd.DataFrame) -> Ints:
     return np.where((variants["chrom"] > 0) & (variants["pos"] > 0), rows, -1)
 
 
-def extent_notes(reference: pd.DataFrame, rows: Ints) -> list[str]:
+def _extent(reference: pd.DataFrame, rows: Ints) -> list[str]:
     """What the estimate covers, unless that is the genome. It is counted in megabases with a variant."""
     if "pos" not in reference or not reference["pos"].any():
         return ["The reference has no positions, so check that its variants span the genome."]

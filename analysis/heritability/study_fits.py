@@ -15,7 +15,7 @@ from analysis.heritability.enrichment import enrichment_table
 from analysis.heritability.file_taggings import from_ld_scores, from_ldak, regression_variants
 from analysis.heritability.fit import Estimate, Fit
 from analysis.heritability.likelihood import Likelihood, maximise
-from analysis.heritability.observations import Observations, extent_notes, observe
+from analysis.heritability.observations import Observations, observe
 from analysis.heritability.regression import largest_kept, regress
 from analysis.heritability.setup import Model, Setup
 from analysis.heritability.tagging import Tagging
@@ -177,7 +177,7 @@ def _heritability(setup: Setup, model: Model) -> Heritability:
         float(tests.n.mean()),
         f"{name} ({panel.description})" if panel else name,
         f"the reference's variants{' with MAF over 5%' * (model.common_only and not is_ldak)}",
-        " ".join(extent_notes(reference_variants(setup), seen.rows)),
+        seen.extent,
         alpha,
         dict(zip(tagging.terms, fit.coefficients[:-1].tolist(), strict=True)),
         fit.log_likelihood,

@@ -33,7 +33,7 @@ GAIN_HELP = (
     "where the true gain or loss is therefore larger. Intervals are 95%, from resampling the same people "
     "for both scores."
 )
-_MOST_DRAWN = 5
+_MOST_DRAWN = 3
 
 
 def _looks(table: "pd.DataFrame") -> Palette:
