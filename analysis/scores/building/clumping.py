@@ -7,7 +7,7 @@ from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import pack, unpack_counts
-from analysis.structure.bit_planes import Planes, _ones, plane_totals, planes_of
+from analysis.structure.bit_planes import Planes, count_ones, plane_totals, planes_of
 from analysis.structure.standardised import read_packed
 from analysis.structure.threads import in_threads
 
@@ -78,8 +78,8 @@ def _r2(planes: Planes, totals: Floats, people: int, i: int, j: int) -> float:
     both = opposite = 0
     for word in range(planes.shape[2]):
         homozygous = planes[i, 0, word] & planes[j, 0, word]
-        both += _ones(homozygous)
-        opposite += _ones(homozygous & (planes[i, 1, word] ^ planes[j, 1, word]))
+        both += count_ones(homozygous)
+        opposite += count_ones(homozygous & (planes[i, 1, word] ^ planes[j, 1, word]))
     called, homozygous_i, none_i, homozygous_j, none_j = (
         people,
         int(totals[i, 0]),
@@ -91,11 +91,11 @@ def _r2(planes: Planes, totals: Floats, people: int, i: int, j: int) -> float:
         called = homozygous_i = none_i = homozygous_j = none_j = 0
         for word in range(planes.shape[2]):
             known = planes[i, 2, word] & planes[j, 2, word]
-            called += _ones(known)
-            homozygous_i += _ones(planes[i, 0, word] & known)
-            none_i += _ones(planes[i, 1, word] & known)
-            homozygous_j += _ones(planes[j, 0, word] & known)
-            none_j += _ones(planes[j, 1, word] & known)
+            called += count_ones(known)
+            homozygous_i += count_ones(planes[i, 0, word] & known)
+            none_i += count_ones(planes[i, 1, word] & known)
+            homozygous_j += count_ones(planes[j, 0, word] & known)
+            none_j += count_ones(planes[j, 1, word] & known)
     alt_i, alt_j = called + homozygous_i - 2 * none_i, called + homozygous_j - 2 * none_j
     if min(alt_i, alt_j) == 0 or max(alt_i, alt_j) == 2 * called:
         return 0.0
