@@ -116,11 +116,15 @@ def match_alleles(query: pd.DataFrame, target: pd.DataFrame, ambiguous: Ambiguou
 
     found = np.flatnonzero(outcomes < Outcome.AMBIGUOUS)
     effect, other = alleles[2][rows[found]], alleles[3][rows[found]]
-    palindromic = np.zeros(len(query), bool)
-    palindromic[found] = (other >= 0) & (effect == _complement(other))
+    palindromic = alleles[0] == _complement(alleles[1])
+    palindromic[found] |= effect == _complement(other)
+    palindromic &= outcomes < Outcome.AMBIGUOUS
     witnesses = outcomes[found[~palindromic[found] & (np.maximum(effect, other) < len(_BASES))]]
-    # Without its other allele, a variant on the other strand shows only as one with different alleles.
-    misfits = ((outcomes == Outcome.OTHER_ALLELES) & (alleles[1] < 0)).sum()
+    # Without both its alleles, a variant on the other strand shows only as one with different alleles.
+    unfit = np.flatnonzero(outcomes == Outcome.OTHER_ALLELES)
+    misfits = (
+        np.min([alleles[1][unfit], alleles[2][rows[unfit]], alleles[3][rows[unfit]]], axis=0) < 0
+    ).sum()
     flipped = (witnesses >= Outcome.FLIPPED).sum() + misfits
     same_strand = len(witnesses) >= SAME_STRAND_EVIDENCE and flipped <= MOST_FLIPPED * len(witnesses)
     if ambiguous == "drop":
@@ -190,7 +194,7 @@ def _improve(rows: Ints, outcomes: Ints, pairs: tuple[Ints, Ints], alleles: list
     turned = _complement(effect), _complement(other)
     whole = (other >= 0) & (first >= 0) & (second >= 0)
     fits = [
-        equal(effect, other, first, second),
+        equal(effect, other, first, second) | equal(other, effect, second, first),
         equal(effect, other, second, first) | equal(other, effect, first, second),
         equal(*turned, first, second) & whole,
         equal(*turned, second, first) & whole,

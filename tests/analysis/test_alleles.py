@@ -72,3 +72,16 @@ def test_swaps_flips_and_row_order_are_undone(cases):
     match = match_alleles(variants(written)[::-1], variants([pair for pair, _, _ in cases]))
     assert match.rows[::-1].tolist() == list(range(len(cases)))
     assert match.swapped[::-1].tolist() == [swap for _, swap, _ in cases]
+
+
+def test_a_variant_with_one_allele_seen_matches_whichever_allele_has_the_effect():
+    match = match_alleles(variants(["A/G", "G/A", "C/T"]), variants(["0/G"] * 3))
+    assert match.outcomes.tolist() == [Outcome.SAME, Outcome.SWAPPED, Outcome.OTHER_ALLELES]
+
+
+def test_a_palindrome_is_known_from_the_query_when_the_target_names_one_allele():
+    query = variants(["A/G"] * 20 + ["A/T"])
+    same, mixed = variants(["A/."] * 20 + ["T/."]), variants(["A/."] * 12 + ["T/."] * 9)
+    assert match_alleles(query, same).signs[-1] == -1
+    assert match_alleles(query, same, "drop").outcomes[-1] == Outcome.AMBIGUOUS
+    assert match_alleles(query, mixed).outcomes[-1] == Outcome.AMBIGUOUS
