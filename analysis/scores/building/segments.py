@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import InputError
+from analysis.gwas.phase import check_phase
 from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.tracts import Tracts
@@ -15,6 +16,7 @@ from analysis.scores.building.matching import AlignedWeights
 from analysis.scores.building.sums import weight_matrix
 
 _BLOCK_ALLELES = 1 << 22
+_PHASE_VARIANTS, _PHASE_PEOPLE = 4_000, 1_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def split_score(
 ) -> SplitScore:
     """Ancestries named in `specific` use those weights, in the same units; the rest use `weights`.
 
-    The genotypes must have the phase that the tracts were called on.
+    Tracts in another phase than the genotypes are refused.
 
     References
     ----------
@@ -55,6 +57,7 @@ def split_score(
             f"“{genotypes.samples['sample'].iloc[0]}” and “{tracts.samples[0]}”. Write IDs the same way in "
             "both."
         )
+    _check_phase(genotypes, lookup)
     rows, matrix = weight_matrix([(specific or {}).get(name, weights) for name in lookup.ancestries])
     chrom, pos = (genotypes.variants[name].to_numpy()[rows] for name in ("chrom", "pos"))
     haplotypes = np.repeat(lookup.found, 2)
@@ -81,3 +84,11 @@ def split_score(
         )
 
     return SplitScore(by_person(parts), by_person(counts) / np.maximum(2 * (matrix != 0).sum(axis=0), 1))
+
+
+def _check_phase(genotypes: Genotypes, lookup: AncestryLookup) -> None:
+    variants, people = np.arange(len(genotypes.variants)), np.flatnonzero(lookup.found)
+    rows = variants[:: -(-len(variants) // _PHASE_VARIANTS)]
+    columns = (2 * people[:: -(-len(people) // _PHASE_PEOPLE), None] + [0, 1]).ravel()
+    chrom, pos = (genotypes.variants[name].to_numpy()[rows] for name in ("chrom", "pos"))
+    check_phase(genotypes.haplotypes(rows)[:, columns], lookup.at(chrom, pos)[:, columns])

@@ -1,5 +1,6 @@
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from analysis.scores.building.grid import ALL_VARIANTS, Recipe, score_grid
 from analysis.scores.building.matching import AlignedWeights, match_score
 from analysis.scores.building.segments import split_score
 from analysis.scores.building.sums import score_sums
-from analysis.study.study import open_study
+from analysis.study.study import DEMO, open_study
 
 
 def as_weights(table, dropped=None, unused=None):
@@ -180,3 +181,15 @@ def test_a_split_score_follows_each_haplotypes_ancestry(tmp_path):
         centred = (masked - masked.mean(axis=(1, 2), keepdims=True)).filled(0)
         np.testing.assert_allclose(split.parts[name], weights[name].per_alt @ centred.sum(axis=2), atol=1e-5)
     np.testing.assert_allclose(split.shares.sum(axis=1), 0.9)
+
+
+def test_tracts_in_another_phase_than_the_genotypes_cannot_split_a_score():
+    genotypes = open_study(DEMO / "genotypes/demo.vcf.gz").only(Kind.GENOTYPES).dataset()
+    tracts = open_study(DEMO / "local_ancestry/admixed.bp.gz").only(Kind.TRACTS).dataset()
+    frame = tracts.frame
+    turned = frame.assign(haplotype=frame["haplotype"] ^ (frame["sample"].cat.codes % 3 == 0))
+    turned = turned.astype(frame.dtypes).sort_values(
+        ["sample", "chrom", "haplotype", "start"], ignore_index=True
+    )
+    with pytest.raises(InputError, match="not in the phase"):
+        split_score(genotypes, replace(tracts, frame=turned), AlignedWeights(np.arange(5), np.ones(5), 0))
