@@ -1,5 +1,7 @@
 """A study: a folder, a list of files or a `study.toml`, opened with no file yet read in full."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,6 +21,7 @@ from analysis.study.inputs import Input, gather
 from analysis.study.manifest import FileEntry
 
 DEMO = DATA_FOLDER / "demo"
+SMALLEST_SHARED_COUNT = 20
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Study:
     files: tuple[Found, ...]
     key: str
     selections: tuple[NamedSelection, ...] = ()
+    smallest_group: int = 0
+    """Groups with fewer people, cases or controls are left out of results."""
 
     @cached_property
     def inputs(self) -> list[Input]:
@@ -75,6 +80,11 @@ class Study:
 
     def build_of(self, item: Input) -> Build | None:
         return item.build() or self.build
+
+    @cached_property
+    def aggregate_only(self) -> "Study":
+        key = digest(self.key, SMALLEST_SHARED_COUNT)
+        return replace(self, key=key, selections=(), smallest_group=SMALLEST_SHARED_COUNT)
 
     def with_selections(self, selections: Sequence[NamedSelection]) -> "Study":
         """Each becomes a column of `join_people`."""
@@ -123,6 +133,7 @@ def study_of(paths: Mapping[Kind, Sequence[Path]]) -> Study:
     """
     files: list[Found] = []
     for kind, places in paths.items():
+        own: dict[Path, Found] = {}
         for place in places:
             study = open_study(place)
             found = [file for file in study.files if any(source.kind is kind for source in file.sources)]
@@ -132,7 +143,21 @@ def study_of(paths: Mapping[Kind, Sequence[Path]]) -> Study:
                 found = [examine(place, FileEntry(path=place.name, kind=kind))]
             if found[0].error:
                 raise found[0].error
-            files += found
+            own |= {file.path: file for file in found}
+        files += _named_apart(list(own.values()))
     return Study(
         "", False, None, tuple(files), digest([(file.entry, fingerprint(file.path)) for file in files])
     )
+
+
+def _named_apart(files: list[Found]) -> list[Found]:
+    """Files of one name take their folders into it, or their labels would be the same."""
+    namesakes = defaultdict(list)
+    for file in files:
+        namesakes[file.name].append(file.path.absolute())
+
+    def renamed(file: Found) -> Found:
+        name = file.path.absolute().relative_to(os.path.commonpath(namesakes[file.name])).as_posix()
+        return replace(file, entry=file.entry.model_copy(update={"path": name}))
+
+    return [renamed(file) if len(namesakes[file.name]) > 1 else file for file in files]

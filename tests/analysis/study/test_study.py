@@ -9,7 +9,7 @@ from analysis.study.inspection import inspect_study
 from analysis.study.manifest import matches, path_for
 from analysis.study.matching import match_people, match_variants
 from analysis.study.people import join_people
-from analysis.study.study import DEMO, open_study
+from analysis.study.study import DEMO, open_study, study_of
 from analysis.study.template import write_template
 from tests.files import write
 
@@ -261,3 +261,24 @@ def test_one_table_can_hold_phenotypes_pcs_and_a_score(tmp_path):
     study = open_study(tmp_path)
     assert [item.kind for item in study.inputs] == [Kind.PCS, Kind.SCORES]
     assert join_people(study).frame.to_dict() == {"height": {"a": 170, "b": 180}}
+
+
+def test_a_column_that_only_a_reference_panel_has_is_no_trait(tmp_path):
+    (tmp_path / "a_popsimilarity.txt").write_text(
+        "sampleset\tIID\tPC1\tPC2\tMostSimilarPop\tdepth\theight\n"
+        "reference\ta\t0.1\t0.2\tEUR\t30.5\t\ncohort\tb\t0.3\t0.1\tEUR\t\t171.5\n"
+    )
+    people = join_people(open_study(tmp_path))
+    assert "depth" in people.columns and variables.trait_names(people) == ["height"]
+
+
+def test_a_commands_files_of_one_name_stay_apart_and_one_given_twice_counts_once(tmp_path):
+    paths = [tmp_path / folder / "plink2.sscore" for folder in ("eur", "afr")]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text("#IID\tALLELE_CT\tSCORE1_SUM\na\t10\t0.5\n")
+    items = study_of({Kind.SCORES: [*paths, paths[0]]}).of_kind(Kind.SCORES)
+    assert [(item.label, len(item.sources)) for item in items] == [
+        ("eur/plink2.sscore", 1),
+        ("afr/plink2.sscore", 1),
+    ]
