@@ -13,6 +13,7 @@ from analysis.readers.source import Kind
 from analysis.study.inputs import Input
 from analysis.study.people import join_people, readable
 from analysis.study.study import Study
+from analysis.study.variables import is_usual_covariate
 
 
 @dataclass(frozen=True)
@@ -100,7 +101,8 @@ def score_values(study: Study, score: Score) -> pd.Series:
 
 def known_trait(score: Score, traits: list[str]) -> str | None:
     """The trait that `study.toml` gives the score, else one that it is named after."""
-    named = [name for name in traits if len(name) > 2 and normalise(name) in normalise(score.label)]
+    outcomes = (name for name in traits if len(name) > 2 and not is_usual_covariate(name))
+    named = [name for name in outcomes if normalise(name) in normalise(score.label)]
     return next((name for name in (score.trait, *sorted(named, key=len)[-1:]) if name in traits), None)
 
 

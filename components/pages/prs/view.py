@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 
+from analysis.heritability.setup import Model
 from analysis.readers.pcs import Components
 from analysis.readers.source import Kind
 from analysis.scores.accuracy import LIABILITY
 from analysis.scores.catalog import Score, known_trait, rivals, size_of, study_genotypes, study_scores
-from analysis.scores.columns import of_the_study, phenotypes
 from analysis.scores.study_scores import Question, first_pcs
 from analysis.study import variables
 from analysis.study.inputs import Input
 from components.figures.palette import in_natural_order
+from components.pages.heritability.controls import prior_model
 from components.pages.prs.measures import BINARY, METRICS, QUANTITATIVE
 from components.pages.prs.published_view import PublishedView, published_view
 from components.spec.form import Form
@@ -34,6 +35,7 @@ class Building:
     clump_kb: float = 250
     prune_r2: float = 0.2
     started: bool = True
+    model: Model = field(default_factory=Model)
 
 
 @dataclass(frozen=True)
@@ -109,12 +111,13 @@ def pcs_available(visit: Visit) -> int:
 
 
 def traits_of(visit: Visit) -> list[str]:
-    return variables.trait_names(of_the_study(visit.people))
+    return variables.trait_names(visit.people)
 
 
 def _trait(visit: Visit, form: Form, name: str, known: str | None) -> str | None:
     traits = traits_of(visit)
-    if default := known if known in traits else next(iter(phenotypes(traits)), None):
+    outcomes = (each for each in traits if not variables.is_usual_covariate(each))
+    if default := known if known in traits else next(outcomes, None):
         return form.choice(name, "Trait", traits, default)
     return form.optional(name, "Trait", traits, None) if traits else None
 
@@ -127,7 +130,7 @@ def _named(group: str | None, groups: list[str]) -> str | None:
 
 
 def _grouping(visit: Visit, form: Form, trait: str | None) -> str | None:
-    people = of_the_study(visit.people)
+    people = visit.people
     names = [name for name in variables.grouping_names(people) if name != trait]
     return form.optional(
         "group", "Group by", names, variables.default_grouping(people), none="Everyone together"
@@ -144,7 +147,9 @@ def _question_controls(visit: Visit, form: Form, shown: PrsView, trait: str) -> 
         name for name in frame.columns if name != trait and (name in groupings or frame[name].dtype == float)
     ]
     covariates, most = form.choices("covariates", "Covariates", candidates), pcs_available(visit)
-    pcs = int(form.number("pcs", "PCs as covariates", (0, most, 1), 0)) if most else 0
+    # Without groups, ancestry that shifts both the score and the trait would pass for accuracy.
+    usual = 0 if shown.grouping else min(4, most)
+    pcs = int(form.number("pcs", "PCs as covariates", (0, most, 1), usual)) if most else 0
     binary, prevalence = variables.trait(visit.people, trait).binary, 0.0
     metric = (BINARY if binary else QUANTITATIVE)[0]
     if form.tab in ("accuracy", "compare", "continuum"):
@@ -252,6 +257,7 @@ def _build_view(visit: Visit, form: Form) -> PrsView:
         if groups
         else None
     )
+    model = prior_model(visit, form)
     form.folded = True
     clump_r2 = form.number("clump_r2", "Clumping r²", (0.01, 1, 0.01), 0.1)
     clump_kb = form.number("clump_kb", "Clumping window (kb)", (10, 2000, 10), 250)
@@ -261,6 +267,6 @@ def _build_view(visit: Visit, form: Form) -> PrsView:
         None,
         None,
         grouping,
-        building=Building(source, sumstats, ld_group, clump_r2, clump_kb, prune_r2, started),
+        building=Building(source, sumstats, ld_group, clump_r2, clump_kb, prune_r2, started, model),
     )
     return _question_controls(visit, form, shown, trait) if trait else shown

@@ -1,9 +1,12 @@
 import shutil
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.study.study import DEMO, open_study
+from analysis.study import variables
+from analysis.study.study import DEMO, NamedSelection, open_study
 from components.figures.scores import MEANS_CAUTION
 from components.pages.prs import PAGE
 from components.spec.page import NothingToShow, Visit
@@ -88,8 +91,38 @@ def test_a_panels_labels_and_mere_covariates_are_no_default_group_or_trait(tmp_p
     people[["sampleset", "IID"]].assign(PGS="PGS1", SUM=people.index % 13).to_csv(
         tmp_path / "a_pgs.txt", sep="\t", index=False
     )
-    shown = exhibits(Visit(open_study(tmp_path)), axes="2")
+    visit = Visit(open_study(tmp_path))
+    assert variables.default_grouping(visit.people) == "MostSimilarPop"
+    assert variables.grouping_names(visit.people, with_panel=True)[0] == "SuperPop"
+    shown = exhibits(visit, axes="2")
     assert shown["accuracy"].title == "Distribution of a_pgs" and shown["accuracy"].numbers()[
         "n"
     ].tolist() == [100]
     assert shown["adjusted"].notes == ["Fitted in 100 people of the reference panel."]
+
+
+def test_a_saved_selection_is_a_group_and_a_changed_one_is_measured_afresh():
+    study = open_study([DEMO / "scores/quantitative_EUR.sscore", DEMO / "phenotypes.tsv"])
+    trait = pd.read_csv(DEMO / "phenotypes.tsv", sep="\t", index_col=0)["quantitative"].dropna()
+    score = pd.read_csv(DEMO / "scores/quantitative_EUR.sscore", sep="\t", index_col="IID").iloc[:, -1]
+    for size in (300, 700):
+        members = trait.index[:size]
+        saved = replace(study, selections=(NamedSelection("mine", f"first {size}", members.copy),))
+        shown = exhibits(Visit(saved), PAGE.tabs[:1], group="mine", trait="quantitative")
+        table = shown["accuracy"].numbers().set_index("group")
+        assert table["n"].to_dict() == {"mine": size, "not mine": len(trait) - size}
+        assert table["incremental_r2"]["mine"] == pytest.approx(trait[members].corr(score) ** 2)
+
+
+def test_without_groups_ancestry_does_not_pass_for_accuracy_nor_a_name_for_the_trait(tmp_path):
+    generator, ids = np.random.default_rng(0), [f"p{i}" for i in range(400)]
+    ancestry = np.repeat([-1.0, 1.0], 200)
+    score, trait, other = generator.normal(size=(3, 400))
+    for name, columns in {
+        "average.sscore": {"ALLELE_CT": 10, "SCORE1_SUM": score + ancestry},
+        "people.tsv": {"age": np.arange(400) % 50 + 20, "height": trait + ancestry},
+        "a.eigenvec": {"PC1": ancestry + other / 100, "PC2": other},
+    }.items():
+        pd.DataFrame({"#IID": ids, **columns}).to_csv(tmp_path / name, sep="\t", index=False)
+    shown = exhibits(Visit(open_study(tmp_path)), PAGE.tabs[:1])["accuracy"]
+    assert "for height" in shown.sentence and shown.numbers()["incremental_r2"][0] < 0.01
