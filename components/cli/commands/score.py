@@ -55,6 +55,7 @@ def score(
     from analysis.study.inputs import Input
     from analysis.study.study import study_of
     from analysis.writing import output_paths, write_tsv
+    from components.pages.common import dropped_note
 
     if bool(weights) == bool(sumstats):
         raise InputError("Give either --weights or --sumstats.")
@@ -67,7 +68,7 @@ def score(
     study = study_of({Kind.GENOTYPES: [genotypes], Kind.WEIGHTS: weights or []})
     gwas, painted = opened(Kind.SUMSTATS, sumstats), opened(Kind.TRACTS, tracts)
     panel, array = opened(Kind.GENOTYPES, ld_panel), opened(Kind.GENOTYPES, genotyped)
-    inputs = filter(None, [*study.inputs, gwas, painted, panel, array])
+    inputs = list(filter(None, [*study.inputs, gwas, painted, panel, array]))
     paths = output_paths(out, FILE_NAMES, [source.path for item in inputs for source in item.sources])
     scorer = Scorer(study, study.only(Kind.GENOTYPES), ambiguous, min_match)
     groups = [name.strip() or None for name in trained_in.split(",")] if trained_in else []
@@ -78,5 +79,8 @@ def score(
     written = [path for path in paths if path.name in result.tables]
     for path in written:
         write_tsv(path, result.tables[path.name])
+    for item in inputs:
+        account = item.dataset().account
+        show_notes([*dropped_note(item.label, account), *(f"{item.label}: {note}" for note in account.notes)])
     show_notes(result.notes)
     show("\n".join(map(str, written)))
