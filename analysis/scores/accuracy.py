@@ -114,18 +114,14 @@ def score_accuracy(
     if binary and not np.isin(traits[~np.isnan(traits)], (0, 1)).all():
         raise InputError("A binary trait must be coded 0 for controls and 1 for cases.")
     codes, names = pd.factorize(group.astype(str).mask(group.isna()), sort=True)
-    if len(names) > MAX_GROUPS:
-        raise InputError(
-            f"The grouping has {len(names):,} groups and the limit is {MAX_GROUPS}. "
-            "Choose a column with fewer values."
-        )
+    check_group_count(len(names))
     complete = np.isfinite(scores) & np.isfinite(traits) & (codes >= 0) & complete_rows(covariates)
     if not complete.any():
         raise InputError(
             "Nobody has a score, the trait, a group and every covariate. "
             "Check that the files use the same IDs, or choose fewer covariates."
         )
-    _check_covariates(covariates[complete], traits[complete])
+    check_covariates(covariates[complete], traits[complete])
 
     rows, resampled_r = [], np.full((len(names), resamples), np.nan)
     done = np.append(0, np.bincount(codes[complete], minlength=len(names)).cumsum()) / complete.sum()
@@ -202,7 +198,7 @@ def complete_rows(covariates: pd.DataFrame) -> Bools:
     return complete
 
 
-def _check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
+def check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
     widths = [1 if is_numeric_dtype(values) else values.nunique() - 1 for _, values in covariates.items()]
     if sum(widths) > MAX_COVARIATE_COLUMNS:
         widest = f"'{covariates.columns[widths.index(max(widths))]}' has {max(widths) + 1:,} categories. "
@@ -218,6 +214,14 @@ def _check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
         column = covariate_columns(values)[0]
         if np.ptp(column) > 0 and abs(np.corrcoef(column, trait)[0, 1]) > 1 - 1e-10:
             raise InputError(f"The covariate '{name}' is the trait itself. Remove it from the covariates.")
+
+
+def check_group_count(count: int) -> None:
+    if count > MAX_GROUPS:
+        raise InputError(
+            f"The grouping has {count:,} groups and the limit is {MAX_GROUPS}. Choose a column with fewer "
+            "values."
+        )
 
 
 def check_group(score: Floats, trait: Floats, binary: bool) -> None:

@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Bools, Floats
-from analysis.scores.accuracy import Accuracy, complete_rows, score_accuracy
+from analysis.scores.accuracy import (
+    Accuracy,
+    check_covariates,
+    check_group_count,
+    complete_rows,
+    score_accuracy,
+)
 from analysis.scores.design import covariate_columns, standardised_residual
 
 
@@ -41,7 +47,10 @@ class Cohort:
     def groups(self, scores: pd.DataFrame) -> Iterator[tuple[str, "Cohort", Floats]]:
         """Each group's complete cases, with their scores shaped (people, scores)."""
         complete = self.complete(scores)
-        for name in sorted(self.group[complete].unique()):
+        names = sorted(self.group[complete].unique())
+        check_group_count(len(names))
+        check_covariates(self.covariates[complete], self.trait.to_numpy(float)[complete])
+        for name in names:
             own = self.only(complete & (self.group == name).to_numpy())
             yield str(name), own, scores.reindex(own.trait.index).to_numpy(float)
 

@@ -1,6 +1,6 @@
 """The further views of a study's scores, through the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,10 +16,12 @@ from analysis.scores.accuracy import Accuracy
 from analysis.scores.catalog import Score, score_values
 from analysis.scores.cohort import Cohort
 from analysis.scores.evaluation.continuum import Continuum, accuracy_along, pc_distance
-from analysis.scores.evaluation.distributions import adjust_for_pcs
+from analysis.scores.evaluation.distributions import Distributions, adjust_for_pcs, distributions
 from analysis.scores.evaluation.paired import Comparison, compare_scores
+from analysis.scores.evaluation.quantiles import ByQuantile, Calibration, by_quantile, calibration
 from analysis.scores.evaluation.tuning import best_score, combined_score
-from analysis.scores.study_scores import Question, evaluated, first_pcs, groups_of, study_pcs
+from analysis.scores.relative import mean_relative_accuracy
+from analysis.scores.study_scores import Question, accuracy_of, evaluated, first_pcs, groups_of, study_pcs
 from analysis.structure.spectrum import spectrum_of
 from analysis.study import variables
 from analysis.study.people import is_reference, join_people, readable
@@ -27,11 +29,12 @@ from analysis.study.study import Study
 
 DISTANCE = "PC distance"
 COMBINED, BEST = "combined", "best"
+RAW, MEAN_OF_TRAITS = "raw", "(mean)"
 
 
 @dataclass(frozen=True)
 class Adjusted:
-    """`frame` has the study's own people, with the score `raw` and as `adjust_for_pcs` gives it."""
+    """`frame` is what `adjust_for_pcs` gives, for the study's own people."""
 
     frame: pd.DataFrame
     fitted_in: int
@@ -56,10 +59,58 @@ def adjusted_score(study: Study, score: Score, pcs: int) -> Adjusted:
     fitted_in = panel if panel.any() else known
 
     def compute() -> Adjusted:
-        frame = adjust_for_pcs(values, axes, fitted_in).assign(raw=values)
+        frame = adjust_for_pcs(values, axes, fitted_in)
         return Adjusted(frame[~is_reference(values.index)], int(fitted_in.sum()), bool(panel.any()))
 
-    return cached(("adjusted score", people.key, score.key(), pcs), compute)
+    return cached(("adjusted score", people.key, study.build, score.key(), pcs), compute)
+
+
+def distributions_of(
+    study: Study, score: Score, grouping: str | None, top_share: float, adjusted: str = RAW, pcs: int = 0
+) -> Distributions:
+    """In the study's own people. `adjusted` is `RAW`, or a column of `adjust_for_pcs`."""
+    values, notes = score_values(study, score), []
+    values = values[~is_reference(values.index)].dropna()
+    if adjusted != RAW:
+        result = adjusted_score(study, score, pcs)
+        lacking, values = len(values) - result.frame[adjusted].count(), result.frame[adjusted].dropna()
+        fitted_in = "reference panel" if result.on_panel else "study"
+        notes.append(f"Fitted in {result.fitted_in:,} people of the {fitted_in}.")
+        notes += [f"Left out for having no PCs: {lacking:,}."] * bool(lacking)
+    groups = groups_of(study, grouping, values.index)
+    notes += [f"Left out for having no group: {groups.isna().sum():,}."] * bool(groups.isna().any())
+    return replace(distributions(values, groups, top_share), notes=tuple(notes))
+
+
+def quantiles_of(study: Study, score: Score, question: Question, count: int) -> ByQuantile:
+    def compute(cohort: Cohort, values: pd.DataFrame) -> ByQuantile:
+        return by_quantile(cohort, values[score.label], count)
+
+    return evaluated(study, [score], question, ("quantiles", count), compute)
+
+
+def calibration_of(study: Study, score: Score, question: Question, reference: str, count: int) -> Calibration:
+    """Of the score alone, so nobody is left out for lacking one of the question's covariates."""
+
+    def compute(cohort: Cohort, values: pd.DataFrame) -> Calibration:
+        return calibration(cohort, values[score.label], reference, count)
+
+    plain = Question(question.trait, question.grouping)
+    return evaluated(study, [score], plain, ("calibration", reference, count), compute)
+
+
+def ratios_over_traits(
+    study: Study, by_trait: Mapping[str, Score], question: Question, reference: str
+) -> pd.DataFrame:
+    """`mean_relative_accuracy` with a `trait` column: rows for `MEAN_OF_TRAITS`, then for each trait."""
+    pairs = {}
+    for seed, (trait, score) in enumerate(by_trait.items()):
+        covariates = tuple(name for name in question.covariates if name != trait)
+        own = replace(question, trait=trait, covariates=covariates, prevalence=None)
+        pairs[trait] = accuracy_of(study, score, own, seed=seed), reference
+    tables = {MEAN_OF_TRAITS: mean_relative_accuracy(list(pairs.values()))}
+    tables |= {trait: mean_relative_accuracy([pair]) for trait, pair in pairs.items()}
+    return pd.concat(tables, names=["trait", None]).reset_index("trait").reset_index(drop=True)
 
 
 def comparison_of(study: Study, scores: Sequence[Score], question: Question) -> Comparison:

@@ -2,9 +2,13 @@ import json
 
 import numpy as np
 import pandas as pd
+import pytest
 
+from analysis.errors import InputError
 from analysis.scores.catalog import study_scores
 from analysis.scores.study_genomes import score_cards
+from analysis.scores.study_scores import Question
+from analysis.scores.tables import distribution_table, quantile_table
 from analysis.study.study import DEMO, open_study
 
 GENOTYPES, WEIGHTS = DEMO / "genotypes/demo.vcf.gz", DEMO / "scores/weights"
@@ -66,3 +70,75 @@ def test_a_score_that_hardly_matches_is_refused_and_nothing_is_written(clinal, t
     done = clinal("score", GENOTYPES, "--weights", tmp_path / "w.txt", "--out", tmp_path / "out", fails=True)
     assert "0 of its 2 variants" in done.stderr and "“rs1”" in done.stderr
     assert not list((tmp_path / "out").iterdir())
+
+
+def table_of(clinal, name, *words):
+    return pd.DataFrame(json.loads(clinal("accuracy", *words, "--table", name, "--json").stdout))
+
+
+def demo_group(group, score):
+    values = pd.read_csv(DEMO / f"scores/{score}.sscore", sep="\t", index_col="IID")[f"{score}_SUM"]
+    traits, labels = (
+        pd.read_csv(DEMO / name, sep="\t", index_col=0) for name in ("phenotypes.tsv", "samples.tsv")
+    )
+    return traits.assign(score=values)[labels["group"].reindex(traits.index) == group]
+
+
+def test_odds_ratios_by_quantile_are_those_of_the_counts(clinal):
+    words = DEMO / "scores/binary_EUR.sscore", "--trait", "binary", "--bins", 3, *PEOPLE
+    own = table_of(clinal, "quantiles", *words).query("group == 'EUR'")
+    odds = (own["cases"] / (own["n"] - own["cases"])).to_numpy()
+    np.testing.assert_allclose(own["odds_ratio"], odds / odds[1], rtol=1e-4)
+    assert own["cases"].sum() == (demo_group("EUR", "binary_EUR")["binary"] == 2).sum()
+
+
+def test_the_calibration_slope_is_the_ratio_of_two_groups_slopes(clinal):
+    words = DEMO / "scores/quantitative_EUR.sscore", "--trait", "quantitative", *PEOPLE
+    slopes = table_of(clinal, "calibration", *words, "--relative-to", "EUR").groupby("group")["slope"].first()
+    own = [demo_group(name, "quantitative_EUR").dropna(subset="quantitative") for name in ("AFR", "EUR")]
+    afr, eur = (np.polyfit(each["score"], each["quantitative"], 1)[0] for each in own)
+    assert np.isclose(slopes["AFR"], afr / eur)
+    assert "--relative-to" in clinal("accuracy", *words, "--table", "calibration", fails=True).stderr
+
+
+def test_distributions_need_no_trait_and_pcs_even_them_out(clinal):
+    score, pcs = DEMO / "scores/quantitative_EUR.sscore", DEMO / "pca/demo.eigenvec"
+    table = table_of(clinal, "distributions", score, *PEOPLE, "--pcs", pcs).set_index(["adjusted", "group"])
+    assert np.isclose(table["mean"]["raw", "AFR"], demo_group("AFR", "quantitative_EUR")["score"].mean())
+    assert table["above"]["raw"].std() > 3 * table["above"]["variance"].std()
+    assert table_of(clinal, "distributions", score, "--top", 0.2)["above"].round(2).tolist() == [0.2]
+    assert "--table distributions" in clinal("accuracy", score, fails=True).stderr
+
+
+def test_the_mean_over_traits_pairs_scores_with_traits_by_name(clinal):
+    scores = [DEMO / f"scores/{trait}_EUR.sscore" for trait in ("binary", "quantitative")]
+    words = "--trait", "quantitative,binary", "--relative-to", "EUR", *PEOPLE
+    ratios = table_of(clinal, "over-traits", *scores, *words).set_index(["group", "trait"])["relative_r2"][
+        "AFR"
+    ]
+    afr, eur = (demo_group(name, "quantitative_EUR").corr(numeric_only=True) for name in ("AFR", "EUR"))
+    assert np.isclose(ratios["quantitative"], (afr / eur)["score"]["quantitative"] ** 2)
+    assert np.isclose(ratios["(mean)"], ratios[["binary", "quantitative"]].mean())
+    assert (
+        "one score for each"
+        in clinal("accuracy", scores[0], *words, "--table", "over-traits", fails=True).stderr
+    )
+
+
+def test_what_the_readers_note_of_the_inputs_is_shown(clinal, tmp_path):
+    weights = pd.read_csv(WEIGHTS / "quantitative_EUR.txt", sep="\t", comment="#")
+    ratios = weights.assign(effect_weight=np.exp(weights["effect_weight"]))
+    (tmp_path / "w.txt").write_text("#weight_type=OR\n" + ratios.to_csv(sep="\t", index=False))
+    done = clinal("score", GENOTYPES, "--weights", tmp_path / "w.txt", "--out", tmp_path / "out")
+    assert "w: The file calls its weights ratios" in done.stderr
+
+
+def test_every_table_refuses_the_trait_as_a_covariate_and_a_number_as_groups():
+    study = open_study([DEMO / "scores/quantitative_EUR.sscore", DEMO / "phenotypes.tsv"])
+    scores = list(study_scores(study).values())
+    with pytest.raises(InputError, match="is the trait itself"):
+        quantile_table(study, scores, Question("quantitative", covariates=("quantitative",)), 5)
+    with pytest.raises(InputError, match="the limit is 200"):
+        quantile_table(study, scores, Question("binary", "quantitative"), 5)
+    with pytest.raises(InputError, match="the limit is 200"):
+        distribution_table(study, scores, "quantitative", 0.1, 0)

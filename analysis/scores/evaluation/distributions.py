@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.arrays import Bools, Floats
 from analysis.errors import InputError
+from analysis.scores.accuracy import check_group_count
 from analysis.scores.evaluation.estimates import wilson
 
 MIN_TO_DRAW = 10
@@ -27,6 +28,7 @@ class Distributions:
     table: pd.DataFrame
     densities: pd.DataFrame
     cutoff: float
+    notes: tuple[str, ...] = ()
 
 
 def adjust_for_pcs(score: pd.Series, pcs: pd.DataFrame, fitted_in: Bools) -> pd.DataFrame:
@@ -76,6 +78,7 @@ def distributions(score: pd.Series, group: pd.Series, top_share: float) -> Distr
     score, group = score[known], group[known]
     if score.empty:
         raise InputError("Nobody has both the score and a group. Check that the files use the same IDs.")
+    check_group_count(group.nunique())
     cutoff = float(score.quantile(1 - top_share))
     low, high = np.quantile(score, [0.0005, 0.9995])
     margin = 0.08 * (high - low) or 1

@@ -35,6 +35,10 @@ class Calibration:
     table: pd.DataFrame
     notes: tuple[str, ...]
 
+    @property
+    def bins_with_slopes(self) -> pd.DataFrame:
+        return self.bins.merge(self.table.filter(regex="group|slope"), on="group")
+
 
 def quantile_of(values: Floats, count: int) -> Ints:
     """From 0. Equal values share a quantile, so some may be empty."""
@@ -94,7 +98,10 @@ def calibration(cohort: Cohort, score: pd.Series, reference: str, count: int = 5
         except UnjudgeableError as reason:
             notes.append(f"{name}: {reason}")
     if reference not in usable:
-        raise InputError(f"{reference} is too small to fit a model in. Choose another reference group.")
+        raise InputError(
+            f"There is no group “{reference}” large enough to fit a model in. "
+            f"Those that are: {', '.join(usable) or 'none'}."
+        )
     trained, known = usable[reference]
 
     def predict(values: Floats, fitted_in: np.ndarray | slice) -> Floats:

@@ -1,16 +1,11 @@
 """`clinal accuracy`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from components.cli.terminal import JsonOption, show, show_json, show_notes
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from analysis.scores.accuracy import Accuracy
 
 
 def accuracy(
@@ -18,10 +13,14 @@ def accuracy(
         list[Path], typer.Argument(help="Files of scores, or a folder with one per chromosome.")
     ],
     phenotypes: Annotated[
-        list[Path],
+        list[Path] | None,
         typer.Option(metavar="FILE", help="A table of traits, groups or covariates. Repeat for more."),
-    ],
-    trait: Annotated[str, typer.Option(metavar="COLUMN")],
+    ] = None,
+    trait: Annotated[str, typer.Option(metavar="COLUMN", help="For over-traits, several: A,B.")] = "",
+    table: Annotated[
+        Literal["accuracy", "quantiles", "calibration", "distributions", "over-traits"],
+        typer.Option(help="What to print. Distributions need no trait."),
+    ] = "accuracy",
     covariates: Annotated[str, typer.Option(metavar="A,B", help="Columns to adjust for.")] = "",
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Without it, everyone is one group.")
@@ -49,82 +48,62 @@ def accuracy(
             metavar="COLUMN", help="Bins of a number in place of groups; or 'PC distance' from --relative-to."
         ),
     ] = None,
-    bins: Annotated[int, typer.Option(help="With --along.")] = 5,
+    bins: Annotated[int, typer.Option(min=2, max=20, help="For --along, quantiles and calibration.")] = 5,
+    top: Annotated[
+        float, typer.Option(min=0.0001, max=0.5, help="For distributions: the share called high risk.")
+    ] = 0.1,
     as_json: JsonOption = False,
 ) -> None:
     """Measure each score's accuracy by group, with bootstrap intervals."""
-    import pandas as pd
-
     from analysis.errors import InputError
     from analysis.readers.source import Kind
+    from analysis.scores import tables
+    from analysis.scores.accuracy import EVERYONE
     from analysis.scores.catalog import study_scores
-    from analysis.scores.relative import RATIO_COLUMNS, relative_accuracy
-    from analysis.scores.study_evaluation import BEST, COMBINED, comparison_of, continuum_of, cross_validated
-    from analysis.scores.study_scores import Question, accuracy_of
+    from analysis.scores.study_evaluation import BEST, COMBINED
+    from analysis.scores.study_scores import Question
     from analysis.study.study import study_of
     from components.pages.common import dropped_note
 
+    if table != "accuracy" and (along or against or combine or tune or prevalence is not None):
+        raise InputError("--along, --against, --combine, --tune and --prevalence go with --table accuracy.")
     if along and (against or combine or tune):
         raise InputError("--against, --combine and --tune work within groups. Leave them out, or --along.")
-    study = study_of({Kind.SCORES: scores, Kind.SAMPLES: phenotypes, Kind.PCS: [pcs] if pcs else []})
+    if not trait and table != "distributions":
+        raise InputError("Give --trait. Without a phenotype there is only --table distributions.")
+    if table == "over-traits" and not (group and relative_to):
+        raise InputError("The mean over traits needs --group, and the training group as --relative-to.")
+    if table == "calibration" and group and not relative_to:
+        raise InputError("Calibration needs the group to fit its model in. Give it as --relative-to.")
+    study = study_of({Kind.SCORES: scores, Kind.SAMPLES: phenotypes or [], Kind.PCS: [pcs] if pcs else []})
     notes = [note for item in study.inputs for note in dropped_note(item.label, item.dataset().account)]
-    names = tuple(name.strip() for name in covariates.split(",") if name.strip())
-    question, found = Question(trait, group, names, components if pcs else 0, prevalence), study_scores(study)
-    if against and against not in found:
-        raise InputError(f"There is no score “{against}”. Choose from: {', '.join(found)}.")
+    question = Question(trait, group, tuple(_names(covariates)), components if pcs else 0, prevalence)
+    found, reference = list(study_scores(study).values()), relative_to or EVERYONE
 
-    results = {}
-    for label, score in found.items():
-        if along:
-            continuum = continuum_of(study, score, question, along, bins, relative_to)
-            results[label] = continuum.accuracy
-            notes += continuum.notes
-        else:
-            results[label] = accuracy_of(study, score, question)
-    for how in [COMBINED] * combine + [BEST] * tune:
-        tuned = cross_validated(study, list(found.values()), question, how)
-        results[f"{how}, cross-validated"] = tuned.accuracy
-        for name, weights in tuned.weights.iterrows():
-            used = ", ".join(f"{label} {weight:.3g}" for label, weight in weights[weights != 0].items())
-            notes.append(f"Weights per SD of the {how} score in {name}: {used}.")
-
-    tables = []
-    for label, result in results.items():
-        tables.append(_columns(label, result))
-        notes += result.notes
-        if relative_to and not along:
-            relative = relative_accuracy(result, relative_to)
-            tables[-1][RATIO_COLUMNS] = relative.table[RATIO_COLUMNS]
-            notes += relative.notes
-    table = pd.concat(tables)
-    if against:
-        paired = comparison_of(
-            study, sorted(found.values(), key=lambda score: score.label != against), question
-        )
-        table = table.merge(
-            paired.table.filter(regex="^score$|^group$|difference"), "left", ["score", "group"]
-        )
-        notes += paired.notes
-    table["note"] = table.pop("note")
-    show_notes(notes)
-    if as_json:
-        show_json(table.to_dict("records"))
+    if table == "distributions":
+        result = tables.distribution_table(study, found, group, top, question.pcs)
+    elif table == "quantiles":
+        result = tables.quantile_table(study, found, question, bins)
+    elif table == "calibration":
+        result = tables.calibration_table(study, found, question, reference, bins)
+    elif table == "over-traits":
+        result = tables.over_traits_table(study, found, _names(trait), question, reference)
+    elif along:
+        result = tables.continuum_table(study, found, question, along, bins, relative_to)
     else:
-        show(table.to_string(index=False, float_format="{:.4f}".format, na_rep=""))
+        tunings = [COMBINED] * combine + [BEST] * tune
+        result = tables.accuracy_table(study, found, question, relative_to, against, tunings)
+    show_notes([*notes, *result.notes])
+    if as_json:
+        show_json(result.frame.to_dict("records"))
+    else:
+        show(result.frame.to_string(index=False, float_format=_number, na_rep=""))
 
 
-def _columns(label: str, result: "Accuracy") -> "pd.DataFrame":
-    measures = [metric + end for metric in result.metrics for end in ("", "_low", "_high")]
-    wanted = [
-        "score",
-        "group",
-        "lowest",
-        "median",
-        "highest",
-        "n",
-        *["cases"] * result.binary,
-        "left_out",
-        *measures,
-        "note",
-    ]
-    return result.table.assign(score=label).filter(wanted).astype({"cases": int} if result.binary else {})
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _number(value: float) -> str:
+    """Scores that are averages per allele can be far smaller than four decimals show."""
+    return f"{value:.2e}" if 0 < abs(value) < 0.001 else f"{value:.4f}"

@@ -1,12 +1,15 @@
 """Several scores: where each works, how they differ, and what they do together."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from analysis.scores.catalog import Score, known_trait, study_scores
-from analysis.scores.relative import mean_relative_accuracy
-from analysis.scores.study_evaluation import COMBINED, comparison_of, cross_validated
+from analysis.scores.study_evaluation import (
+    COMBINED,
+    MEAN_OF_TRAITS,
+    comparison_of,
+    cross_validated,
+    ratios_over_traits,
+)
 from analysis.scores.study_scores import accuracy_of
 from components.figures.groups import estimates_figure, series_figure
 from components.figures.palette import Look, Palette, look
@@ -15,7 +18,7 @@ from components.figures.theme import plain
 from components.pages.common import counted, listed, looks_for
 from components.pages.prs import published
 from components.pages.prs.measures import METRICS, SCALES, best_first, group_looks, with_bounds
-from components.pages.prs.reference import reference_of
+from components.pages.prs.reference import reference_of, stand_in_note
 from components.pages.prs.view import PrsView, traits_of
 from components.spec.exhibit import Exhibit
 from components.spec.page import Card, NothingToShow, Tab, Visit
@@ -62,11 +65,11 @@ def heat_map(visit: Visit, view: PrsView) -> Exhibit:
         for score in view.compared
     }
     best = table.dropna(subset=view.metric).sort_values(view.metric).drop_duplicates("group", keep="last")
-    wins = [f"{name} in {listed(list(own['group']))}" for name, own in best.groupby("score", sort=False)]
+    wins = [f"in {listed(list(own['group']))}, “{name}”" for name, own in best.groupby("score", sort=False)]
     opposite = [f"{row['score']} in {row['group']}" for row in table[table["negative"]].to_dict("records")]
     drawn = table.assign(score=table["score"].map(labels), cases=None)
     return Exhibit(
-        f"The highest estimate is that of {'; '.join(wins[::-1])}."
+        f"Highest {'; '.join(wins[::-1])}."
         if len(view.compared) > 1
         else f"{view.score.label} does best in {best['group'].iloc[-1]}, and has no rival here.",
         heat_figure(drawn, view.metric, metric.name, metric.null, metric.number_format),
@@ -140,13 +143,9 @@ def over_traits(visit: Visit, view: PrsView) -> Exhibit:
             and score.label not in [each.label for each in chosen.values()]
         ):
             chosen.setdefault(trait, score)
-    pairs = []
-    for seed, (trait, score) in enumerate(chosen.items()):
-        covariates = tuple(name for name in view.question.covariates if name != trait)
-        question = replace(view.question, trait=trait, covariates=covariates, prevalence=None)
-        pairs.append((accuracy_of(visit.study, score, question, seed=seed), reference))
+    ratios = ratios_over_traits(visit.study, chosen, view.question, reference)
     column = f"relative_{view.scale}"
-    table = mean_relative_accuracy(pairs).sort_values(column, ascending=False)
+    table = ratios[ratios["trait"] == MEAN_OF_TRAITS].sort_values(column, ascending=False)
     if len(table) < 2:
         raise NothingToShow(
             f"This needs two groups that can be judged, and accuracy above zero in {reference}."
@@ -155,17 +154,17 @@ def over_traits(visit: Visit, view: PrsView) -> Exhibit:
         table[table["group"] != reference].iloc[-1],
         f"Mean ratio to {plain(reference)} ({SCALES[view.scale]} scale)",
     )
-    by_trait = [
-        mean_relative_accuracy([pair]).assign(trait=trait) for trait, pair in zip(chosen, pairs, strict=True)
-    ]
     return Exhibit(
         f"Over {counted(lowest['traits'], 'trait')}, {lowest['group']} has "
         f"{with_bounds(lowest, column, '.0%')} of the {SCALES[view.scale]} in {reference}.",
         estimates_figure(
             table, column, title, group_looks(visit, table["group"]), null=1, number_format=".2f"
         ),
-        numbers=lambda: pd.concat([table.assign(trait="(mean)"), *by_trait]),
-        notes=[f"Scores: {listed([score.label for score in chosen.values()])}."],
+        numbers=lambda: ratios,
+        notes=[
+            f"Scores: {'; '.join(score.label for score in chosen.values())}.",
+            *stand_in_note(view, reference),
+        ],
     )
 
 

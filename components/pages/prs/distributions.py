@@ -4,13 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.scores.catalog import score_values, study_scores
-from analysis.scores.evaluation.distributions import Distributions, distributions
+from analysis.scores.catalog import study_scores
+from analysis.scores.evaluation.distributions import Distributions
 from analysis.scores.evaluation.published import NOT_GIVEN
-from analysis.scores.evaluation.quantiles import by_quantile, calibration
-from analysis.scores.study_evaluation import adjusted_score
-from analysis.scores.study_scores import evaluated, groups_of
-from analysis.study.people import is_reference
+from analysis.scores.study_evaluation import RAW, calibration_of, distributions_of, quantiles_of
 from components.figures.groups import series_figure
 from components.figures.palette import Look, in_natural_order
 from components.figures.scores import MEANS_CAUTION, level, ridges_figure, trends_figure
@@ -31,26 +28,15 @@ def _top(view: PrsView) -> float:
     return view.settings.get("top", _USUAL_TOP)
 
 
-def _summary(visit: Visit, view: PrsView, *, adjust: bool) -> tuple[Distributions, list[str]]:
-    values, notes = score_values(visit.study, view.score), []
-    values = values[~is_reference(values.index)].dropna()
-    if adjust:
-        result = adjusted_score(visit.study, view.score, int(view.settings["axes"]))
-        lacking, values = len(values) - result.frame[view.option].count(), result.frame[view.option].dropna()
-        notes.append(
-            f"Fitted in {people(result.fitted_in)} of the "
-            f"{'reference panel' if result.on_panel else 'study'}."
-        )
-        notes += [f"Left out for having no PCs: {people(lacking)}."] * bool(lacking)
-    groups = groups_of(visit.study, view.grouping, values.index)
-    notes += [f"Left out for having no group: {people(groups.isna().sum())}."] * bool(groups.isna().any())
-    summary = distributions(values, groups, _top(view) / 100)
+def _summary(visit: Visit, view: PrsView, *, adjust: bool) -> Distributions:
+    adjusted, pcs = (view.option, int(view.settings["axes"])) if adjust else (RAW, 0)
+    summary = distributions_of(visit.study, view.score, view.grouping, _top(view) / 100, adjusted, pcs)
     table = summary.table.set_index("group").loc[in_natural_order(summary.table["group"])].reset_index()
-    return replace(summary, table=table), notes
+    return replace(summary, table=table)
 
 
 def _ridges(visit: Visit, view: PrsView, title: str, *, adjust: bool) -> Exhibit:
-    summary, notes = _summary(visit, view, adjust=adjust)
+    summary = _summary(visit, view, adjust=adjust)
     drawn = summary.table[summary.table["group"].isin(summary.densities.columns)].sort_values("above")
     if drawn.empty:
         raise NothingToShow("No group has enough people to draw a distribution.")
@@ -64,7 +50,12 @@ def _ridges(visit: Visit, view: PrsView, title: str, *, adjust: bool) -> Exhibit
     figure = ridges_figure(
         summary.densities, summary.table, summary.cutoff, title, group_looks(visit, summary.table["group"])
     )
-    return Exhibit(sentence, figure, numbers=lambda: summary.table.assign(cutoff=summary.cutoff), notes=notes)
+    return Exhibit(
+        sentence,
+        figure,
+        numbers=lambda: summary.table.assign(cutoff=summary.cutoff),
+        notes=list(summary.notes),
+    )
 
 
 def raw(visit: Visit, view: PrsView) -> Exhibit:
@@ -112,9 +103,11 @@ def cards(visit: Visit, view: PrsView) -> Exhibit:
 
 
 def high_risk(visit: Visit, view: PrsView) -> Exhibit:
-    parts = {"raw": _summary(visit, view, adjust=False)[0].table}
+    parts = {"raw": _summary(visit, view, adjust=False).table}
     if view.option:
-        parts["adjusted for PCs"] = _summary(visit, view, adjust=True)[0].table
+        parts["adjusted for PCs"] = _summary(visit, view, adjust=True).table
+    if len(parts["raw"]) < 2:
+        raise NothingToShow("This compares groups. Choose a column to group by.")
     table = pd.concat([part.assign(series=name) for name, part in parts.items()], ignore_index=True)
     spans = [
         f"{part['above'].min():.0%} to {part['above'].max():.0%} ({name})" for name, part in parts.items()
@@ -134,13 +127,7 @@ def high_risk(visit: Visit, view: PrsView) -> Exhibit:
 
 def quantiles(visit: Visit, view: PrsView) -> Exhibit:
     score, question, count = view.score, view.question, int(view.settings["quantiles"])
-    result = evaluated(
-        visit.study,
-        [score],
-        question,
-        ("quantiles", count),
-        lambda cohort, values: by_quantile(cohort, values[score.label], count),
-    )
+    result = quantiles_of(visit.study, score, question, count)
     table = result.table
     if (
         table.empty
@@ -166,15 +153,9 @@ def quantiles(visit: Visit, view: PrsView) -> Exhibit:
 
 
 def calibrated(visit: Visit, view: PrsView) -> Exhibit:
-    score, question = view.score, replace(view.question, covariates=(), pcs=0)
+    score, question = view.score, view.question
     reference, count = reference_of(visit, view), int(view.settings["quantiles"])
-    result = evaluated(
-        visit.study,
-        [score],
-        question,
-        ("calibration", reference, count),
-        lambda cohort, values: calibration(cohort, values[score.label], reference, count),
-    )
+    result = calibration_of(visit.study, score, question, reference, count)
     bins, slopes = result.bins, result.table
     furthest, what = (
         slopes.iloc[(slopes["slope"] - 1).abs().argmax()],
@@ -188,7 +169,7 @@ def calibrated(visit: Visit, view: PrsView) -> Exhibit:
         f"The calibration slope is furthest from 1 in {furthest['group']}, at "
         f"{with_bounds(furthest, 'slope', '.2f')}.",
         figure,
-        numbers=lambda: bins.merge(slopes.filter(regex="group|slope"), on="group"),
+        numbers=lambda: result.bins_with_slopes,
         notes=[*result.notes, *stand_in_note(view, reference)],
     )
 
