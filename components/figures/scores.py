@@ -46,9 +46,7 @@ def ridges_figure(
                 hoverinfo="text",
                 text=f"<b>{plain(row['group'])}</b><br>mean {row['mean']:.3g}, SD {row['sd']:.3g}",
             )
-        figure.add_annotation(
-            xref="paper", x=1, xanchor="right", y=base, yanchor="bottom", yshift=6, text=f"{row['above']:.1%}"
-        )
+        figure.add_annotation(xref="paper", x=1, xanchor="right", y=base - 0.45, text=f"{row['above']:.1%}")
     figure.add_shape(type="line", yref="paper", x0=cutoff, x1=cutoff, y0=0, y1=1, line_dash="dash")
     figure.add_annotation(
         xref="paper",

@@ -69,11 +69,11 @@ def loss(visit: Visit, view: PrsView) -> Exhibit:
         table = share_of_loss(table, relative_accuracy(_measured(visit, view), reference).table)
         if table["explained"].notna().any():
             last = table.sort_values("relative_r2").dropna(subset="explained").iloc[0]
-            rest = (
-                f"leaving {last['left_over']:.0%} unexplained"
-                if last["left_over"] > 0
-                else "which is all of it"
-            )
+            rest = f"which leaves {100 * last['left_over']:.0f} points"
+            if last["left_over"] <= 0:
+                rest = "which is all of it"
+            elif last["both_low"] <= last["relative_r2_high"]:
+                rest += ", though the two intervals overlap"
             sentence = (
                 f"{last['group']} loses {1 - last['relative_r2']:.0%} of the R² in {reference}. Frequencies "
                 f"and LD predict a loss of {1 - last['both']:.0%}, {rest}."

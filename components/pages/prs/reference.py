@@ -17,5 +17,5 @@ def reference_of(visit: Visit, view: PrsView) -> str:
 
 
 def stand_in_note(view: PrsView, reference: str) -> list[str]:
-    text = f"No training group is given, so the most accurate one, {reference}, stands in for it."
+    text = f"The most accurate group, {reference}, stands in for the training group."
     return [text] * (view.reference is None and view.grouping is not None)
