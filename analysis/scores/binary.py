@@ -65,7 +65,7 @@ def liability_r2(observed_r2: Floats, prevalence: float, case_share: float) -> F
 
     References
     ----------
-    Lee, Goddard, Wray and Visscher (2012), Genetic Epidemiology 36:214, equation 15.
+    Lee, Goddard, Wray and Visscher (2012), Genetic Epidemiology 36:214.
     """
     threshold = -ndtri(prevalence)
     density = np.exp(-(threshold**2) / 2) / np.sqrt(2 * np.pi)
