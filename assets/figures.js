@@ -45,6 +45,13 @@
       clientside.set_props({ part: "gesture", card: source.card }, { data: { ...gesture, at: Date.now() } });
     },
 
+    copyCommand() {
+      const [path, card] = clientside.callback_context.triggered_id.card.split("#");
+      const command = `clinal numbers STUDY --view '${path}${location.search.replaceAll("'", "%27")}' --card ${card}`;
+      navigator.clipboard?.writeText(command).catch(() => {});
+      clientside.clinal.notify(`${command} prints these numbers. Put your folder for STUDY, or nothing for the demo.`);
+    },
+
     async saveImage() {
       const { part: format, card } = clientside.callback_context.triggered_id;
       const plot = document.getElementById(JSON.stringify({ card, part: "graph" })).querySelector(".js-plotly-plot");

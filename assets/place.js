@@ -18,6 +18,7 @@
       link.ariaCurrent = current ? "page" : null;
       if (current) document.title = `${link.textContent} · Clinal`;
     }
+    clientside.clinal.showPins();
     set("place", { data: { path: pagePath(location.pathname), query, window: windowId, moves: ++moves } });
   }
 
@@ -55,14 +56,18 @@
     go(link.pathname + (link.closest(".rail") ? (lastSearch.get(link.pathname) ?? "") : link.search));
   });
 
-  function applyScheme(scheme) {
+  function applyScheme(scheme = document.documentElement.dataset.mantineColorScheme) {
     set("mantine", { forceColorScheme: scheme });
-    set("scheme", { data: scheme });
+    set("scheme", { data: document.body.matches(".presenting") ? `${scheme} large` : scheme });
   }
 
   const notify = (message) => set("messages", { sendNotifications: [{ action: "show", message }] });
 
   Object.assign((clientside.clinal ??= {}), {
+    go,
+    notify,
+    applyScheme,
+
     start() {
       const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
       applyScheme(localStorage.getItem("clinal-scheme") ?? preferred);

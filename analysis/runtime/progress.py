@@ -28,6 +28,14 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def unnamed_steps() -> Iterator[None]:
+    """Pass progress on without its words, which may hold a file named after a person."""
+    outer = _listener.get()
+    with listening(lambda _step, fraction: outer("Working", fraction) if outer else None):
+        yield
+
+
 class SharedWork:
     """Work that one thread does at a time. Those who wait see its progress, and can be cancelled."""
 

@@ -111,9 +111,21 @@ def readable(inputs: Sequence[Input]) -> list[tuple[Input, Dataset]]:
 def join_people(study: Study) -> People:
     inputs = study.of_kind(Kind.SAMPLES, Kind.PCS, Kind.PROPORTIONS, Kind.SCORES)
     inputs.sort(key=lambda item: (PERSON_KINDS.index(item.kind), item.format in ("PLINK fam", "PLINK psam")))
-    key = digest([(item.label, item.key()) for item in inputs])
-    people = cached(("people", key), lambda: replace(_join(inputs), key=key))
+    key = digest([(item.label, item.key()) for item in inputs], study.smallest_group)
+    people = cached(
+        ("people", key), lambda: replace(_without_rare_labels(_join(inputs), study.smallest_group), key=key)
+    )
     return _with_selections(people, study.selections) if study.selections else people
+
+
+def _without_rare_labels(people: People, smallest: int) -> People:
+    """A label that few people hold could identify them, so it becomes missing."""
+    frame = people.frame
+    labels = (name for name in people.columns if smallest and frame[name].dtype != float)
+    common = {
+        name: frame[name].where(frame[name].map(frame[name].value_counts()) >= smallest) for name in labels
+    }
+    return replace(people, frame=frame.assign(**common))
 
 
 def _with_selections(people: People, selections: Sequence[NamedSelection]) -> People:

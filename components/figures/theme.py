@@ -41,20 +41,20 @@ def new_figure(x_title: str = "", y_title: str = "", **layout: Any) -> go.Figure
     return go.Figure(layout={"template": {}}).update_layout(**axes, **layout)
 
 
-def themed(figure: go.Figure, scheme: Scheme, *, simulated: bool) -> dict[str, Any]:
+def themed(figure: go.Figure, scheme: Scheme, *, simulated: bool, large: bool = False) -> dict[str, Any]:
     """The figure as it is sent to a browser."""
     content: dict[str, Any] = figure.to_dict()
-    content["layout"]["template"] = _template(scheme)
+    content["layout"]["template"] = _template(scheme, 4 * large)
     if simulated:
         mark = {"text": "Simulated data", "font": {"size": 11, "color": _SCHEMES[scheme]["soft"]}}
         top_is_free = content["layout"].get("xaxis", {}).get("side") != "top"
         place = {"xref": "paper", "yref": "paper", "x": 1, "xanchor": "right"}
-        place |= {"y": 1, "yanchor": "bottom"} if top_is_free else {"y": 0, "yanchor": "top"}
+        place |= {"y": 1, "yanchor": "bottom", "xshift": -16} if top_is_free else {"y": 0, "yanchor": "top"}
         content["layout"]["annotations"] = [*content["layout"].get("annotations", ()), mark | place]
     return content
 
 
-def _template(scheme: Scheme) -> dict[str, Any]:
+def _template(scheme: Scheme, extra_points: int) -> dict[str, Any]:
     colours = _SCHEMES[scheme]
     axis = {
         "automargin": True,
@@ -66,14 +66,14 @@ def _template(scheme: Scheme) -> dict[str, Any]:
         "ticks": "outside",
         "ticklen": 4,
         "tickcolor": colours["axis"],
-        "tickfont": {"size": 12, "color": colours["soft"]},
-        "title": {"font": {"size": 13}, "standoff": 10},
+        "tickfont": {"size": 12 + extra_points, "color": colours["soft"]},
+        "title": {"font": {"size": 13 + extra_points}, "standoff": 10},
     }
     ink = [{"line": {"color": colours["ink"]}, "marker": {"color": colours["ink"]}}]
     return {
         "data": {"scatter": ink, "scattergl": ink},
         "layout": {
-            "font": {"family": FONT, "size": 13, "color": colours["ink"]},
+            "font": {"family": FONT, "size": 13 + extra_points, "color": colours["ink"]},
             "paper_bgcolor": colours["paper"],
             "plot_bgcolor": colours["paper"],
             "margin": {"l": 56, "r": 16, "t": 24, "b": 44},
@@ -83,13 +83,22 @@ def _template(scheme: Scheme) -> dict[str, Any]:
             "hoverlabel": {
                 "bgcolor": colours["paper"],
                 "bordercolor": colours["axis"],
-                "font": {"family": FONT, "size": 12, "color": colours["ink"]},
+                "font": {"family": FONT, "size": 12 + extra_points, "color": colours["ink"]},
                 "align": "left",
             },
-            "legend": {"font": {"size": 12}, "itemsizing": "constant", "bgcolor": "rgba(0,0,0,0)"},
-            "annotationdefaults": {"showarrow": False, "font": {"size": 12}},
+            "legend": {
+                "font": {"size": 12 + extra_points},
+                "itemsizing": "constant",
+                "bgcolor": "rgba(0,0,0,0)",
+            },
+            "annotationdefaults": {"showarrow": False, "font": {"size": 12 + extra_points}},
             "shapedefaults": {"line": {"color": GREY, "width": 1}},
-            "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": GREY, "activecolor": ACCENT, "orientation": "v"},
+            "modebar": {
+                "bgcolor": colours["paper"],
+                "color": GREY,
+                "activecolor": ACCENT,
+                "orientation": "v",
+            },
         },
     }
 

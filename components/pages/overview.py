@@ -87,6 +87,9 @@ def groups(visit: Visit, _view: None) -> Exhibit:
     whom = ""
     if visit.selected is not None and labels.index.isin(visit.selected).any():
         labels, whom = labels[labels.index.isin(visit.selected)], " selected"
+    labels = labels[labels.map(labels.value_counts()) >= visit.study.smallest_group]
+    if labels.empty:
+        raise NothingToShow("Every group is too small to be shown.")
     counts = labels.value_counts().loc[in_natural_order(labels.unique())]
     looks = looks_for(visit, [*variables.grouping(visit.people, name).dropna().unique(), UNLABELLED])
     sentence = (

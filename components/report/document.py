@@ -1,47 +1,63 @@
-"""The report: the pages' own cards, without those that show individuals."""
+"""The report: the pages' own cards, then how they were made."""
 
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from analysis import __version__
 from analysis.errors import InputError
 from analysis.study.study import Study
 from components import ASSETS
 from components.figures.theme import GRAPH_CONFIG, themed
 from components.pages import overview
+from components.pages.aggregate import aggregate_only
 from components.pages.results import RESULT_PAGES
-from components.spec.exhibit import Exhibit
+from components.report.methods import METHODS, input_fingerprints, versions
+from components.spec.exhibit import Exhibit, Link
+from components.spec.form import Control, Form, Query
+from components.spec.links import view_at
 from components.spec.page import Card, NothingToShow, Page, Visit
 
 _TABLE_ROWS = 200
 _FIGURE_HEIGHT = 440
 
 
+_DECISIONS = "/cohorts", "cohort-decisions"
+
+
 @dataclass(frozen=True)
 class _Entry:
     card: Card[Any]
     exhibit: Exhibit
-    figure: str | None
+    figure: str | None = None
     """JSON that is safe inside a script element."""
-    rows: list[list[str]]
+    rows: Sequence[Sequence[str]] = ()
+    settings: str = ""
+    command: str = ""
 
 
-def render_report(study: Study) -> str:
-    visit = Visit(study)
-    sections = {page.title: list(_entries(visit, page)) for page in (overview.PAGE, *RESULT_PAGES)}
+def render_report(study: Study, views: Sequence[str] = (), *, individuals: bool = False) -> str:
+    """Of the views at these addresses, followed by the review's decisions; or of the standard ones."""
+    visit, pages = Visit(study if individuals else study.aggregate_only), [overview.PAGE, *RESULT_PAGES]
+    pages = pages if individuals else aggregate_only(pages)
+    sections = _chosen(visit, pages, views) if views else [(page, _standard(visit, page)) for page in pages]
+    sections = [(page, entries) for page, entries in sections if entries]
     environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     return environment.get_template("report.html").render(
         study=study,
-        sections={title: entries for title, entries in sections.items() if entries},
-        version=__version__,
+        sections=sections,
+        individuals=individuals,
+        methods=" ".join(dict.fromkeys(METHODS[page.path] for page, _ in sections if page.path in METHODS)),
+        versions=versions(),
+        inputs=input_fingerprints(study),
         today=date.today().isoformat(),
         style="".join((ASSETS / name).read_text(encoding="utf-8") for name in ("tokens.css", "card.css")),
         plotly=get_plotlyjs(),
@@ -50,23 +66,63 @@ def render_report(study: Study) -> str:
     )
 
 
-def _entries(visit: Visit, page: Page[Any]) -> Iterator[_Entry]:
-
-    cards = [card for card in page.tabs[0].cards if not card.shows_people]
+def _standard(visit: Visit, page: Page[Any], only: str | None = None) -> list[_Entry]:
     try:
-        queries = page.report_queries(visit) if cards else []
+        queries = page.report_queries(visit)
     except InputError:
-        return
-    for query in queries:
-        for card in cards:
-            try:
-                exhibit = page.exhibit(card, visit, query)
-            except NothingToShow:
-                continue
-            except InputError as error:
-                yield _Entry(card, Exhibit("", errors=[str(error)]), None, [])
-                break
-            yield _Entry(card, exhibit, _figure_json(exhibit, visit.study), _rows(exhibit))
+        return []
+    return [entry for query in queries for entry in _entries(visit, page, query, only)]
+
+
+def _chosen(
+    visit: Visit, pages: Sequence[Page[Any]], views: Sequence[str]
+) -> list[tuple[Page[Any], list[_Entry]]]:
+    # The Data page is a tool, and has no place in a report.
+    located = [view_at(view, pages) for view in views if not urlsplit(view).path.endswith("/data")]
+    sections = [(page, list(_entries(visit, page, query))) for page, query in located]
+    path, decisions = _DECISIONS
+    if not any(entry.card.name == decisions for _, entries in sections for entry in entries):
+        review = view_at(path, pages)[0]
+        sections.append((review, _standard(visit, review, decisions)))
+    return sections
+
+
+def _entries(visit: Visit, page: Page[Any], query: Query, only: str | None = None) -> Iterator[_Entry]:
+    tab = page.tab(query)
+    for card in (card for card in tab.cards if only in (None, card.name)):
+        form = Form(query, tab.name)
+        try:
+            exhibit = card.build(visit, page.view(visit, form))
+        except NothingToShow:
+            continue
+        except InputError as error:
+            yield _Entry(card, Exhibit("", errors=[str(error)]))
+            return
+        address = shlex.quote(Link(page.path, query).href)
+        command = f"clinal numbers STUDY --view {address} --card {card.name}"
+        has_numbers = exhibit.numbers or exhibit.table is not None
+        settings = "; ".join(
+            _setting(control)
+            for control in form.controls
+            if control.name not in card.ignores and control.style != "button"
+        )
+        yield _Entry(
+            card,
+            exhibit,
+            _figure_json(exhibit, visit.study),
+            _rows(exhibit),
+            settings,
+            command if has_numbers else "",
+        )
+
+
+def _setting(control: Control) -> str:
+    values = control.value if isinstance(control.value, list) else [control.value]
+    words = [
+        {True: "yes", False: "no"}[v] if isinstance(v, bool) else control.options.get(str(v), str(v))
+        for v in values
+    ]
+    return f"{control.label}: {', '.join(words) or 'none'}"
 
 
 def _figure_json(exhibit: Exhibit, study: Study) -> str | None:

@@ -107,14 +107,14 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
     @app.callback(Input(part("tsv", MATCH), "n_clicks"), *where, prevent_initial_call=True)
     def save_numbers(_clicks: int, *location: Any) -> None:
         asked = request(*location)
-        _send(f"clinal-{asked.card.name}.tsv", asked.exhibit().tsv() or b"")
+        send_file(f"clinal-{asked.card.name}.tsv", asked.exhibit().tsv() or b"")
 
     @app.callback(Input(part("file", MATCH) | {"name": ALL}, "n_clicks"), *where, prevent_initial_call=True)
     def save_file(_clicks: list[int | None], *location: Any) -> None:
         if ctx.triggered[0]["value"] and isinstance(button := ctx.triggered_id, dict):
             for file in request(*location).exhibit().files:
                 if file.name == button["name"]:
-                    _send(file.name, file.content())
+                    send_file(file.name, file.content())
 
     @app.callback(Input(part("gesture", MATCH), "data"), *where, prevent_initial_call=True)
     def follow_gesture(gesture: dict[str, Any], *location: Any) -> None:
@@ -140,6 +140,7 @@ def register_cards(app: Dash, pages: Mapping[str, Page[Any]]) -> None:
         Input(part("graph", MATCH), "selectedData"),
         Input(part("graph", MATCH), "relayoutData"),
     )
+    in_browser("copyCommand", Input(part("command", MATCH), "n_clicks"))
     in_browser("gesture", Input(part("table", MATCH), "cellClicked"))
     app.clientside_callback(
         ClientsideFunction("clinal", "follow"), Input("link", "data"), prevent_initial_call=True
@@ -183,8 +184,12 @@ def _showing(asked: _Request, exhibit: Exhibit, scheme: Any, state: str) -> dict
         "frame": frame_classes(asked.card, state, *states_of(exhibit)),
     }
     if exhibit.figure is not None:
+        words, simulated = str(scheme).split(), asked.visit.study.simulated
         changes["graph"] = themed(
-            exhibit.figure, "dark" if scheme == "dark" else "light", simulated=asked.visit.study.simulated
+            exhibit.figure,
+            "dark" if "dark" in words else "light",
+            simulated=simulated,
+            large="large" in words,
         )
     return changes
 
@@ -195,7 +200,7 @@ def _stopped(card: Card[Any], message: Any, state: str = "failed") -> dict[str, 
     return blank | {"above": message, "frame": frame_classes(card, state)}
 
 
-def _send(name: str, content: bytes) -> None:
+def send_file(name: str, content: bytes) -> None:
     set_props(
         "download",
         {"data": {"content": base64.b64encode(content).decode(), "filename": name, "base64": True}},

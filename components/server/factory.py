@@ -4,11 +4,13 @@ from dash import Dash
 from flask import Flask
 
 from components import ASSETS
+from components.pages.aggregate import aggregate_only
 from components.pages.catalog import PAGES
 from components.server.access import Access, guard
 from components.server.cards import explain, register_cards
 from components.server.decisions import register_decisions
 from components.server.file_tools import register_file_tools
+from components.server.meeting import register_meeting
 from components.server.routing import register_routing
 from components.server.shell import shell
 from components.server.workspace import Workspace
@@ -30,10 +32,12 @@ def create_app(workspace: Workspace, access: Access) -> Dash:
     )
     icon = f'<link rel="icon" href="{app.get_asset_url("icons/logo.svg")}">'
     app.index_string = app.index_string.replace("<html>", '<html lang="en">').replace("{%favicon%}", icon)
-    app.layout = shell(PAGES)
-    pages = {page.path: page for page in PAGES}
+    app.layout = shell(PAGES, aggregate_only=workspace.aggregate_only)
+    pages = {page.path: page for page in (aggregate_only(PAGES) if workspace.aggregate_only else PAGES)}
     register_routing(app, pages)
     register_cards(app, pages)
-    register_file_tools(app)
+    register_meeting(app)
+    if not workspace.aggregate_only:
+        register_file_tools(app)
     register_decisions(app)
     return app

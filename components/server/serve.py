@@ -23,9 +23,14 @@ FIRST_PORT, _PORTS_TRIED = 8050, 50
 _THREADS = 16
 
 
-def serve(paths: Sequence[Path], host: str, port: int | None, *, open_browser: bool) -> None:
+def serve(
+    paths: Sequence[Path], host: str, port: int | None, *, open_browser: bool, aggregate_only: bool
+) -> None:
     """With no paths, the demo, which needs no token."""
-    with closing(Workspace(paths or [DEMO])) as workspace, _listen(host, port) as listener:
+    with (
+        closing(Workspace(paths or [DEMO], aggregate_only=aggregate_only)) as workspace,
+        _listen(host, port) as listener,
+    ):
         access = Access(host, listener.getsockname()[1], secrets.token_urlsafe(24) if paths else None)
         server = create_server(
             create_app(workspace, access).server,

@@ -7,6 +7,7 @@ import dash_mantine_components as dmc
 from dash import dcc, get_relative_path, html
 
 from components.figures.theme import FONT
+from components.server.meeting import meeting_tools
 from components.server.state import MAX_NAME, MAX_SAVED
 from components.spec.page import Page
 from components.widgets.icons import icon, icon_button
@@ -26,7 +27,7 @@ _BLUES = [
 _MANTINE = {"fontFamily": FONT, "colors": {"clinal": _BLUES}, "primaryColor": "clinal", "defaultRadius": "md"}
 
 
-def shell(pages: Sequence[Page[Any]]) -> dmc.MantineProvider:
+def shell(pages: Sequence[Page[Any]], *, aggregate_only: bool) -> dmc.MantineProvider:
     links = [
         html.A([icon(page.icon), html.Span(page.title)], href=get_relative_path(page.path)) for page in pages
     ]
@@ -63,6 +64,8 @@ def shell(pages: Sequence[Page[Any]]) -> dmc.MantineProvider:
             selection,
             saved,
             undo,
+            html.Span("Aggregate only", className="chip mode", hidden=not aggregate_only),
+            *meeting_tools(),
             icon_button("link", "Copy a link to this view", "copy-link"),
             icon_button("theme", "Switch between light and dark", "switch-theme"),
         ],
@@ -78,6 +81,7 @@ def shell(pages: Sequence[Page[Any]]) -> dmc.MantineProvider:
         dcc.Store("scheme"),
         dcc.Store("link"),
         dcc.Store("lasso"),
+        dcc.Store("report-request"),
         dcc.Store("selection", storage_type="local"),
         dcc.Download("download"),
         dmc.NotificationContainer(id="messages", position="bottom-center"),

@@ -52,7 +52,7 @@ def current_visit(selection: Any = None) -> Visit:
     """A selection that is malformed, or was made in another study on this port, counts as none."""
     study = workspace().study(browser_id())
     try:
-        stored = _Selections.model_validate(selection)
+        stored = _Selections.model_validate(None if workspace().aggregate_only else selection)
     except ValidationError:
         return Visit(study)
     saved = dict(filter(None, (_lasso(study, each) for each in stored.saved[-MAX_SAVED:])))

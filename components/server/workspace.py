@@ -32,7 +32,8 @@ class _Additions:
 
 
 class Workspace:
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], *, aggregate_only: bool = False) -> None:
+        self.aggregate_only = aggregate_only
         self.jobs = Jobs()
         self._paths = paths
         self._study = open_study(paths)
@@ -47,6 +48,8 @@ class Workspace:
                 self._study = open_study(self._paths, self._study)
                 # A folder of many thousands of files is looked at less often.
                 self._next_scan = time.monotonic() + max(_RESCAN_SECONDS, 10 * (time.monotonic() - started))
+            if self.aggregate_only:
+                return self._study.aggregate_only
             own = self._additions.get(browser)
             if own is None:
                 return self._study

@@ -16,7 +16,12 @@ from components.widgets.table import MAX_ROWS, grid
 
 POLL_MILLISECONDS = 200
 _TABLE_HEIGHT = 420
-_DOWNLOADS = {"png": "Image (PNG)", "svg": "Vector (SVG)", "tsv": "Numbers (TSV)"}
+_DOWNLOADS = {
+    "png": "Image (PNG)",
+    "svg": "Vector (SVG)",
+    "tsv": "Numbers (TSV)",
+    "command": "Copy the command",
+}
 
 
 def part(kind: str, card: Any) -> dict[str, Any]:

@@ -20,8 +20,11 @@ def serve(
         int | None, typer.Option(min=0, max=65535, help="By default, the first free one from 8050.")
     ] = None,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    aggregate_only: Annotated[
+        bool, typer.Option("--aggregate-only", help="Serve no individual, ID or count under 20.")
+    ] = False,
 ) -> None:
     """Open a study in the dashboard."""
     from components.server.serve import serve as run_server
 
-    run_server(paths or [], host, port, open_browser=browser)
+    run_server(paths or [], host, port, open_browser=browser, aggregate_only=aggregate_only)
