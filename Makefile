@@ -7,7 +7,7 @@ run: .venv/installed
 	$(BIN)/clinal
 
 test: .venv/installed-test
-	$(BIN)/pytest -n 2 --dist loadfile
+	OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
