@@ -40,4 +40,4 @@ def over_files(
             report_progress(f"{step}: {len(done):,} of {len(files):,} done", len(done) / len(files))
     finally:
         stopped.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)

@@ -11,7 +11,7 @@ from analysis.association.summary import summary_of
 from analysis.errors import InputError
 from analysis.readers.source import Kind
 from analysis.readers.sumstats import NoUsableRowsError
-from analysis.review.cohorts import consortium_of, freezes, submissions, traits
+from analysis.review.cohorts import consortium_of, every_submission, freezes, submissions, traits
 from analysis.review.intercepts import intercept_of, setup_of
 from analysis.review.lanes import over_files
 from analysis.review.profile import Profile, file_key, profile_of, sketch_of
@@ -46,7 +46,8 @@ class Preparation:
 
 def prepare_study(study: Study, jobs: int | None = None) -> Preparation:
     """Every file is kept as soon as it is done, so that a run that is stopped loses only those under way."""
-    outcomes = over_files("Preparing files", partial(_prepare_file, study), study.inputs, jobs)
+    submitted = {each.file for each in every_submission(study)}
+    outcomes = over_files("Preparing files", partial(_prepare_file, study, submitted), study.inputs, jobs)
     outcomes += [Outcome(file.name, error=str(file.error)) for file in study.files if file.error]
     failed = {file.name for file in study.files if file.error}
     outcomes += [
@@ -73,8 +74,8 @@ def forget_study(study: Study) -> int:
     return size
 
 
-def _prepare_file(study: Study, item: Input) -> Outcome:
-    is_cohort = item.kind is Kind.SUMSTATS and bool(item.entry.cohort)
+def _prepare_file(study: Study, submitted: set[str], item: Input) -> Outcome:
+    is_cohort = item.kind is Kind.SUMSTATS and item.files[0] in submitted
     try:
         version = file_key(item), is_cohort
         worked = prepare(_owner(item, "file"), version, _OF_A_FILE, partial(_read, study, item, is_cohort))

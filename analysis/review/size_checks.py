@@ -86,6 +86,12 @@ def lambda_flags(profiles: Profiles) -> Iterator[Flag]:
             )
 
 
+def is_polygenic(profile: Profile, intercept: float, se: float) -> bool:
+    """Whether the intercept is surely under half of the inflation, and no class of variants drives that."""
+    has_cause = profile.diagnosis is not None and profile.diagnosis.cause is not None
+    return not has_cause and intercept + 2 * se - 1 < (profile.lambda_gc - 1) / 2
+
+
 def _inflation_cause(profile: Profile) -> str:
     diagnosis = profile.diagnosis
     if diagnosis and diagnosis.cause and diagnosis.departure is Departure.INFLATED:

@@ -130,6 +130,8 @@ def _with_flags(entry: Reviewed, flags: Sequence[Flag]) -> Reviewed:
     own = []
     for flag in (flag for flag in flags if flag.name == entry.name):
         if flag.check is Check.INFLATION and (found := entry.intercept):
+            if entry.profile and size_checks.is_polygenic(entry.profile, found.value, found.se):
+                continue
             more = f" The intercept is {found.value:.2f} (SE {found.se:.2f}) with {found.panel}."
             own.append(replace(flag, sentence=flag.sentence + more))
         else:

@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from analysis.association.qq import QQ
+from components.figures.groups import LEGEND_BELOW
 from components.figures.manhattan import NEGLOG10P
 from components.figures.palette import Look
 from components.figures.theme import GREY, WARM, new_figure, plain
@@ -20,6 +21,8 @@ _LETTERS_ACROSS = 125
 @dataclass(frozen=True)
 class Panel:
     name: str
+    cohort: str
+    group: str
     reading: str
     qq: QQ
     look: Look
@@ -33,20 +36,21 @@ def wall_figure(panels: Sequence[Panel], ceiling: float) -> go.Figure:
     widest = math.ceil(max(panel.qq.expected[0] for panel in panels))
     across, up = _PANEL_WIDTH / widest, _PANEL_HEIGHT / ceiling
     left, bottom = np.arange(len(panels)) % columns, rows - 1 - np.arange(len(panels)) // columns
-    figure = new_figure(f"Expected {NEGLOG10P}", f"Observed {NEGLOG10P}", showlegend=False)
+    figure = new_figure(f"Expected {NEGLOG10P}", f"Observed {NEGLOG10P}", legend=LEGEND_BELOW)
 
     def outline(xs: list[float], ys: list[float], chosen: np.ndarray, **line: object) -> None:
         x, y = (
             np.add.outer(start[chosen], [*steps, np.nan]).ravel()
             for start, steps in ((left, xs), (bottom, ys))
         )
-        figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip")
+        figure.add_scatter(x=x, y=y, mode="lines", line=line, hoverinfo="skip", showlegend=False)
 
     flagged, reach = np.array([panel.is_flagged for panel in panels]), min(widest, ceiling)
     box = [0, _PANEL_WIDTH, _PANEL_WIDTH, 0, 0], [0, 0, _PANEL_HEIGHT, _PANEL_HEIGHT, 0]
     outline(*box, ~flagged, color="rgba(138, 147, 163, 0.35)", width=1)
     outline(*box, flagged, color=WARM, width=1.5)
     outline([0, reach * across], [0, reach * up], np.ones(len(panels), bool), color=GREY, width=1, dash="dot")
+    firsts = {panel.group: panel for panel in reversed(panels)}
     figure.add_traces(
         [
             {
@@ -55,6 +59,9 @@ def wall_figure(panels: Sequence[Panel], ceiling: float) -> go.Figure:
                 "y": (y + up * np.minimum(panel.qq.observed, ceiling)).astype(np.float32),
                 "mode": "lines",
                 "line": {"color": panel.look.colour, "width": 2.2},
+                "name": plain(panel.group),
+                "legendgroup": panel.group,
+                "showlegend": panel is firsts[panel.group],
                 "customdata": [panel.name] * len(panel.qq.rank),
                 "hovertemplate": f"{plain(panel.name)}<br>{panel.reading}<extra></extra>",
             }
@@ -62,7 +69,7 @@ def wall_figure(panels: Sequence[Panel], ceiling: float) -> go.Figure:
         ]
     )
     titles = [
-        ("<b>! {}</b>" if panel.is_flagged else "{}").format(plain(_shortened(panel.name, letters)))
+        ("<b>! {}</b>" if panel.is_flagged else "{}").format(plain(_title(panel, letters)))
         for panel in panels
     ]
     size = 12 if columns <= 7 else 10
@@ -80,6 +87,7 @@ def wall_figure(panels: Sequence[Panel], ceiling: float) -> go.Figure:
             textfont_size=size,
             hoverinfo="skip",
             cliponaxis=False,
+            showlegend=False,
         )
     for update, count, ends, scale in (
         (figure.update_xaxes, columns, (0, widest), across),
@@ -96,9 +104,10 @@ def wall_figure(panels: Sequence[Panel], ceiling: float) -> go.Figure:
             showline=False,
             fixedrange=True,
         )
-    return figure
+    return figure.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
 
 
-def _shortened(name: str, letters: int) -> str:
-    """From the middle, as the group is at the end."""
-    return name if len(name) <= letters else f"{name[: letters - 6]}…{name[-5:]}"
+def _title(panel: Panel, letters: int) -> str:
+    """Where room is short, the colour and the legend give the group."""
+    shortest = f"{panel.cohort[: letters - 4]}…{panel.cohort[-3:]}"
+    return next((name for name in (panel.name, panel.cohort) if len(name) <= letters), shortest)

@@ -19,7 +19,7 @@ _NUMBERS = {
     "λ1000": ("λ1000", ".3f"),
     "Intercept": ("Int.", ".2f"),
 }
-_ROOMY_UP_TO = 14
+_ROOMY_UP_TO, _GROUPS_THAT_FIT = 14, 3
 
 
 def cohort_grid(
@@ -63,7 +63,8 @@ def cohort_grid(
         for cohort in cohorts
     ]
     table = html.Table([html.Thead(html.Tr([html.Th("Cohort", scope="col"), *headings])), html.Tbody(rows)])
-    return html.Div(table, className="cohort-grid" + " dense" * (len(rows) > _ROOMY_UP_TO))
+    traits = " dense" * (len(rows) > _ROOMY_UP_TO) + " wide" * (len(review.groups) > _GROUPS_THAT_FIT)
+    return html.Div(table, className="cohort-grid" + traits)
 
 
 def _cell(entry: Reviewed, decision: Decision | None, link: Link) -> html.A:

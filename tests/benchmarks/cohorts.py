@@ -52,6 +52,15 @@ def timed(name, *command):
     print(f"{name}: {time.perf_counter() - start:.1f} s, {cpu:.1f} CPU s", flush=True)
 
 
+def cpu_below(pid):
+    """CPU seconds so far of a process and its live descendants, on Linux."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    children = (
+        child for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+    )
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_below, children))
+
+
 def main(folder, variants=60_000):
     study, os.environ["CLINAL_CACHE"] = Path(folder, "study"), str(Path(folder, "cache"))
     if not study.exists():
@@ -65,12 +74,13 @@ def main(folder, variants=60_000):
         chromium = driver.chromium.launch(executable_path=shutil.which("chromium"), args=Dashboard.FLAGS)
         dashboard = Dashboard(chromium, url)
         dashboard.settle()
-        start = time.perf_counter()
+        start, cpu = time.perf_counter(), cpu_below(os.getpid())
         dashboard.follow("Cohorts")
         dashboard.page.wait_for_function("document.querySelectorAll('.cohort-grid a').length == 90")
         print(
-            f"from the click to the grid: {time.perf_counter() - start:.2f} s, at a load of "
-            f"{os.getloadavg()[0]:.1f}"
+            f"from the click to the grid: {time.perf_counter() - start:.2f} s at a load of "
+            f"{os.getloadavg()[0]:.1f}; {cpu_below(os.getpid()) - cpu:.2f} CPU s in the server and the "
+            "browser together"
         )
         chromium.close()
 

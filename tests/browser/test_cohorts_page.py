@@ -56,6 +56,6 @@ def test_a_decision_is_saved_and_reaches_every_reviewer_and_the_meta_analysis(op
         expect(chair.page.locator(".cards")).to_contain_text("Withdrew consent")
         chair.go("/cohorts")
         chair.says("cohort-decisions", "1 excluded")
-        chair.says("cohort-composition", "Exclusions remove 33%")
+        chair.says("cohort-composition", "Exclusions remove 33.3%")
     (saved,) = tomllib.loads((tmp_path / "decisions.toml").read_text())["decision"]
     assert (saved["cohort"], saved["verdict"]) == ("clean1", "exclude")

@@ -81,7 +81,7 @@ def lambdas(visit: Visit, view: CohortsView) -> Exhibit:
     figure = cohorts_figure(points, looks_in(visit, review))
     if np.isfinite(slope := lambda_slope(review.profiles)):
         with_line(figure, [0, points[_N].max()], [1, 1 + slope * points[_N].max()])
-    return _exhibit(review, points, figure, "have a λ in keeping with their N", needs)
+    return _exhibit(review, points, figure, "have a λ that their N or intercept explains", needs)
 
 
 def frequencies(visit: Visit, view: CohortsView) -> Exhibit:
@@ -123,7 +123,8 @@ def p_values(visit: Visit, view: CohortsView) -> Exhibit:
     figure = cohorts_figure(points, looks_in(visit, review)).update_xaxes(
         autorangeoptions_include=[0.95, 1.05]
     )
-    figure.update_yaxes(tickformat=".0%", autorangeoptions_include=[-0.01, 0.1])
+    top = max(0.1, points.iloc[:, -1].max())
+    figure.update_yaxes(tickformat=".0%", range=[-0.08 * top, 1.1 * top])
     return _exhibit(review, points, figure, "report the p that beta/SE implies", needs)
 
 

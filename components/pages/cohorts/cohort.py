@@ -65,7 +65,7 @@ def decision(visit: Visit, view: CohortsView) -> Exhibit:
 
     submission = next(s for s in submissions(visit.study, view.trait, view.freeze) if s.name == view.cohort)
     decisions, faults = decisions_in(visit)
-    sentence, notes = "Undecided, and so in the meta-analysis.", []
+    sentence, notes = "Undecided.", []
     if current := standing(decisions, submission):
         who = f" by {current.reviewer}" * bool(current.reviewer)
         sentence = f"Marked {current.verdict}{who}" + (f": {current.reason}" if current.reason else ".")

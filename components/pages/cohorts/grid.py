@@ -86,7 +86,7 @@ def ancestries(visit: Visit, view: CohortsView) -> Exhibit:
         f"{sizes.idxmax()} makes up {sizes.max() / sizes.sum():.0%} of that."
     )
     if excluded := table["n_effective_excluded"].sum():
-        sentence += f" Exclusions remove {excluded / sizes.sum():.0%}."
+        sentence += f" Exclusions remove {excluded / sizes.sum():.1%}."
     return Exhibit(
         sentence,
         composition_figure(table, looks_in(visit, review)),

@@ -21,6 +21,8 @@ def wall(visit: Visit, view: CohortsView) -> Exhibit:
     panels = [
         Panel(
             each.name,
+            each.submission.cohort,
+            each.submission.group,
             f"λ {profile.lambda_gc:.2f}" if profile.inflation.is_meaningful else "no λ",
             profile.qq,
             looks[each.submission.group],

@@ -210,3 +210,12 @@ def test_weak_effects_are_judged_by_the_sign_test(agreeing, opposed):
     own = np.repeat([1.0, -1.0], [agreeing, opposed])
     expected = stats.binomtest(agreeing, len(own), alternative="less").pvalue < 0.005
     assert Direction(own, np.abs(own)).is_reversed == expected
+
+
+def test_faults_are_found_from_sketches_of_files_too_large_to_compare_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(sketch, "SAMPLED", 1_000)
+    monkeypatch.setattr(sketch, "STRONGEST", 300)
+    consortium = Consortium(tmp_path, variants=12_000).clean(3, ["EUR"])
+    consortium.add("swapped", table=other_alleles(consortium.draw("EUR")).iloc[::-2])
+    consortium.add("reversed", table=FAULTS["reversed effects"](consortium.draw("EUR")).drop(columns="SNP"))
+    assert consortium.found() == {("swapped, EUR", "swapped alleles"), ("reversed, EUR", "reversed effects")}

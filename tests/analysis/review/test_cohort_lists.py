@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from analysis.errors import InputError
@@ -57,6 +58,17 @@ def test_a_sheet_as_people_save_it_gives_the_clean_result(tmp_path, sheet):
 def test_a_faulty_sheet_is_refused_with_its_line(tmp_path, old, new, message):
     with pytest.raises(InputError, match=message):
         study_with(tmp_path, CLEAN.replace(old, new))
+
+
+def test_a_workbook_gives_the_same(tmp_path):
+    expected, book = facts(study_with(tmp_path, CLEAN)), openpyxl.Workbook()
+    for line in CLEAN.splitlines():
+        book.active.append(
+            [int(cell) if cell.isdigit() else cell for cell in line.replace("GRCh", "").split(",")]
+        )
+    book.save(tmp_path / "list.xlsx")
+    (tmp_path / "study.toml").write_text('cohorts = "list.xlsx"')
+    assert facts(open_study(tmp_path)) == expected
 
 
 def test_editing_the_sheet_gives_another_study(tmp_path):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from analysis.review.cohorts import freezes
+from analysis.review.cohorts import freezes, traits
 from analysis.review.study_review import review_of
 from analysis.simulation.writers.consortium import SHEET, write_consortium
 from analysis.study.study import DEMO, open_study
@@ -28,6 +28,13 @@ def test_the_demo_has_every_fault_found_and_no_clean_cohort_flagged():
     assert len({entry.submission.cohort for entry in review.entries}) == 12
     assert "poorly imputed" in review.named("Juniper, EUR").flags[0].sentence
     assert {entry.intercept.panel for entry in review.entries} == {f"{g} LD scores" for g in review.groups}
+
+
+def test_the_demos_other_cohorts_are_clean_however_polygenic():
+    study = open_study(DEMO)
+    reviews = [review_of(study, trait) for trait in traits(study) if trait != "disease"]
+    assert max(profile.lambda_gc for review in reviews for profile in review.profiles.values()) > 2
+    assert [flag for review in reviews for flag in review.flags] == []
 
 
 @pytest.fixture(scope="module")
