@@ -11,7 +11,7 @@ from analysis.arrays import Bools, Floats, Ints
 from analysis.gwas.kernels import decode
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import unpack_dosages
-from analysis.structure.threads import in_threads
+from analysis.runtime.threads import in_threads
 
 T = TypeVar("T")
 _BATCH_GENOTYPES = 1 << 21

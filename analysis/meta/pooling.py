@@ -16,7 +16,7 @@ from analysis.meta import models
 from analysis.meta.blocks import Block, Harmonised, harmonised, load_block
 from analysis.meta.selection import Pool
 from analysis.readers.sumstats.pvalues import neglog10p_of_z
-from analysis.structure.threads import in_threads
+from analysis.runtime.threads import in_threads
 
 T = TypeVar("T")
 Columns = dict[str, np.ndarray]

@@ -7,9 +7,9 @@ from numba import njit
 
 from analysis.arrays import Bools, Floats
 from analysis.readers.genotypes.packing import Bytes, block_variants
+from analysis.runtime.threads import in_threads
 from analysis.structure.packed_kernels import decode
 from analysis.structure.standardised import GenotypeMatrix, read_packed
-from analysis.structure.threads import in_threads
 
 MAX_ANCESTRIES = 30
 _MOST_CYCLES, _SETTLED = 150, 1e-4

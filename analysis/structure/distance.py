@@ -10,12 +10,12 @@ from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.runtime.progress import report_progress
+from analysis.runtime.threads import in_threads
 from analysis.structure.bit_planes import add_differences
 from analysis.structure.lanczos import leading_eigenpairs
 from analysis.structure.pca import check_components
 from analysis.structure.projection import call_rates
 from analysis.structure.relatives import person_planes
-from analysis.structure.threads import in_threads
 
 MAX_PEOPLE = 20_000
 _VARIANTS_AT_ONCE, _PEOPLE_AT_ONCE, _SPARE_PASSES = 32_768, 32, 30

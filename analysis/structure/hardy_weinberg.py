@@ -7,8 +7,8 @@ from scipy.special import log_ndtr, xlogy
 from analysis.arrays import Bools, Floats, Ints
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import unpack_counts
+from analysis.runtime.threads import in_threads
 from analysis.structure.standardised import GenotypeMatrix, alt_frequency, genotype_counts, read_packed, spans
-from analysis.structure.threads import in_threads
 
 _STEP = "Testing Hardy-Weinberg proportions"
 

@@ -7,9 +7,9 @@ import numpy as np
 from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
+from analysis.runtime.threads import in_threads
 from analysis.structure.bit_planes import correlation_band, drop_linked, plane_totals, planes_of
 from analysis.structure.standardised import read_packed
-from analysis.structure.threads import in_threads
 
 MAX_WINDOW, MAX_VIF_WINDOW = 20_000, 500
 _CHUNK_GENOTYPES = 1 << 27

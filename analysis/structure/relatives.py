@@ -8,10 +8,10 @@ import pandas as pd
 
 from analysis.arrays import Bools, Floats, Ints
 from analysis.readers.genotypes import Genotypes
+from analysis.runtime.threads import in_threads
 from analysis.structure.bit_planes import Planes, kinship_rows, plane_totals, planes_of
 from analysis.structure.packed_kernels import by_person
 from analysis.structure.standardised import read_packed
-from analysis.structure.threads import in_threads
 
 FEWEST_VARIANTS, _MOST_VARIANTS = 2_000, 16_384
 _VARIANTS_AT_ONCE, _PEOPLE_AT_ONCE = 2048, 64

@@ -9,8 +9,8 @@ import numpy as np
 from analysis.arrays import Bools, Floats, Ints
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import Bytes, block_variants
+from analysis.runtime.threads import in_threads
 from analysis.structure.packed_kernels import LANES, aligned_rows, decode, sums_by_code, sums_by_person
-from analysis.structure.threads import in_threads
 
 TWO, MISSING, ONE, NONE = range(4)
 """The two-bit codes, by the number of ALT alleles."""

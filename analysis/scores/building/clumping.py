@@ -7,9 +7,9 @@ from analysis.arrays import Bools, Floats, Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import pack, unpack_counts
+from analysis.runtime.threads import in_threads
 from analysis.structure.bit_planes import Planes, count_ones, plane_totals, planes_of
 from analysis.structure.standardised import read_packed
-from analysis.structure.threads import in_threads
 
 MAX_WINDOW_KB = 10_000
 
