@@ -13,6 +13,7 @@ from components.figures.palette import Look
 from components.figures.scores import MAX_PANELS, grid_figure
 from components.figures.theme import ACCENT, GREY
 from components.pages.common import counted, people
+from components.pages.prs import shrinkage
 from components.pages.prs.measures import METRICS, best_first
 from components.pages.prs.view import NO_TRAIT, Building, PrsView
 from components.spec.exhibit import Exhibit, File
@@ -129,6 +130,15 @@ def tuned(visit: Visit, view: PrsView) -> Exhibit:
     )
 
 
+def shrunk(visit: Visit, view: PrsView) -> Exhibit:
+    request = _request(view)
+    return shrinkage.accuracy(visit, view, request, _building(view).model, _overlap_alert(request))
+
+
+def shrinkage_gain(visit: Visit, view: PrsView) -> Exhibit:
+    return shrinkage.gain(visit, view, _request(view), _building(view).model)
+
+
 def weights(visit: Visit, view: PrsView) -> Exhibit:
     source, items = _building(view).genotypes, visit.study.of_kind(Kind.WEIGHTS)
     if not items:
@@ -191,6 +201,10 @@ TAB = Tab(
             height=380,
         ),
         Card(
+            "shrinkage", "Shrinkage beside the classical score", shrunk, shrinkage.ACCURACY_HELP, height=480
+        ),
+        Card("shrinkage-gain", "The gain as sample size", shrinkage_gain, shrinkage.GAIN_HELP, height=440),
+        Card(
             "weights",
             "Scores from weights",
             weights,
@@ -208,6 +222,8 @@ TAB = Tab(
                 "clump_kb",
                 "prune_r2",
                 "build",
+                "model",
+                "annotated",
                 "covariates",
                 "pcs",
             ),
