@@ -33,3 +33,10 @@ def test_qq_reads_the_intercept(demo):
     assert any(
         "intercept" in name for name in dashboard.plot("qq", "plot => plot._fullData.map(t => t.name)")
     )
+
+
+def test_shrinkage_stands_beside_the_classical_score(demo):
+    dashboard = demo("/prs?tab=build")
+    dashboard.says("shrinkage", "is ahead of the classical score in")
+    dashboard.says("shrinkage-gain", "in GWAS sample size")
+    assert len(dashboard.plot("shrinkage", "plot => plot._fullData.map(trace => trace.name)")) == 4

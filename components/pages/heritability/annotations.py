@@ -76,7 +76,9 @@ def coefficients(_visit: Visit, view: HeritabilityView) -> Exhibit:
     shown = {name: column for name, column in _COLUMNS.items() if name in table}
     return Exhibit(
         f"τ differs from 0 for {clear} of {len(table)} annotations, at p < 0.05/{len(table)}.",
-        table=table[list(shown)].set_axis([title for title, _ in shown.values()], axis=1),
+        table=table[list(shown)]
+        .set_axis([title for title, _ in shown.values()], axis=1)
+        .assign(_key=table["annotation"]),
         numbers=lambda: table,
         formats={title: style for title, style in shown.values() if style},
     )
@@ -133,7 +135,7 @@ TAB = Tab(
             "The first p tests h² per variant inside against outside the annotation.",
             height=340,
             ignores=("inside",),
-            on_click=lambda _visit, _view, row: Link(query={"inside": [str(row["Annotation"])]}),
+            on_click=lambda _visit, _view, name: Link(query={"inside": [str(name)]}),
         ),
         Card(
             "alpha-inside",
