@@ -98,9 +98,10 @@ def segments(visit: Visit, view: PrsView) -> Exhibit:
     }
     parts = table[table["part"].isin(ancestries)].dropna(subset="r")
     first = parts[parts["group"] == parts["group"].iloc[parts["n"].argmax()]]
-    each = "; ".join(f"{with_bounds(row, 'r', '.2f')} from {row['part']}" for _, row in first.iterrows())
+    each = "; ".join(f"{with_bounds(row, column, '.2f')} from {row['part']}" for _, row in first.iterrows())
+    measure = "r" if column == "r" else f"r, relative to {training},"
     return Exhibit(
-        f"In {first['group'].iloc[0]}, a whole genome's r would be {each}.",
+        f"In {first['group'].iloc[0]}, a whole genome's {measure} would be {each}.",
         series_figure(
             table.assign(series=table["part"]),
             column,

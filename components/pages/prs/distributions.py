@@ -140,7 +140,10 @@ def quantiles(visit: Visit, view: PrsView) -> Exhibit:
         f"{with_bounds(row, 'effect', '.2f')} in {row['group']}"
         for _, row in top.iloc[[-1, 0]].drop_duplicates("group").iterrows()
     ]
-    titles = "Quantile of the score within the group", f"{plain(measure)}, against quantile {result.baseline}"
+    titles = (
+        "Quantile of the score within the group",
+        f"{measure if binary else 'Difference'} against quantile {result.baseline}",
+    )
     figure = level(
         trends_figure(table, "quantile", "effect", titles, group_looks(visit, table["group"]), dodge=0.5),
         int(binary),

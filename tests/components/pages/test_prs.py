@@ -34,6 +34,8 @@ def test_every_card_of_the_demo_has_a_sentence_and_its_numbers():
     assert shown.keys() == PAGE.cards.keys()
     assert all(each.sentence and "nan" not in each.sentence and each.tsv() for each in shown.values())
     assert all(MEANS_CAUTION in shown[name].figure.to_json() for name in ("raw", "adjusted", "high-risk"))
+    drawn = shown["segments"].numbers().set_index(["group", "part"])["relative_r"]
+    assert f"{drawn['ADMIX2', 'EUR segments']:.2f} (" in shown["segments"].sentence
     loss = shown["loss"].numbers().set_index("group").loc["AFR"]
     assert loss["relative_r2"] < loss["both"] < loss["frequency"] < 1
 
