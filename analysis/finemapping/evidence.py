@@ -161,6 +161,12 @@ def _from_matrix(frame: pd.DataFrame, locus: Locus, item: Input) -> _Linkage:
         places = frame["row"].to_numpy()
     else:
         places = np.arange(len(matrix.values))
+    if len(places) == len(kept) > 1:
+        # PLINK writes NaN throughout for a variant that does not vary.
+        varies = np.isnan(matrix.values).sum(axis=1)[places] < len(matrix.values) - 1
+        if varies.any():
+            kept, places = kept[varies], places[varies]
+            left_out["only missing values in the LD matrix"] = int((~varies).sum())
     in_order = np.array_equal(places, np.arange(len(matrix.values)))
     ld = matrix.values if in_order else matrix.values[np.ix_(places, places)]
 

@@ -26,6 +26,10 @@ def loci_of(
     if {len(ld), len(groups)} - {0, 1, count}:
         raise InputError(f"Give --ld and --group once, or once for each of the {count} loci, in their order.")
     for index, path in enumerate(statistics):
+        if path.is_dir():
+            raise InputError(
+                f"{path} is a folder. Name one locus's file, or add --all for a row for each locus."
+            )
         group = groups[index % len(groups)] if groups else None
         source = _ld_source(ld[index % len(ld)] if ld else None, labels, group)
         item = study_of({Kind.SUMSTATS: [path]}).only(Kind.SUMSTATS)

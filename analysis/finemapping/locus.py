@@ -147,7 +147,7 @@ def rank_candidates(
 
 def _purity(cohort: Cohort, order: Ints) -> Floats:
     is_present = cohort.prior_variance[order] > 0
-    return np.append(1, running_purity(cohort.ld, order[is_present]))[is_present.cumsum()]
+    return np.asarray(np.append(1, running_purity(cohort.ld, order[is_present]))[is_present.cumsum()])
 
 
 def check_evidence(z: Floats, prior: Prior | None, ld: Floats | None) -> None:

@@ -23,6 +23,7 @@ from analysis.study.inputs import Input
 from analysis.study.study import Study
 
 MOST_COHORTS = 8
+_LEAST_SHARED = 0.2
 _AGAINST_SHARING = -np.log(10)
 
 
@@ -68,7 +69,7 @@ def other_ancestries(locus: Locus, others: Sequence[Locus]) -> list[Locus]:
     Locus files that state no group count as different cohorts if their LD differs. Whole result sets do not,
     as they are often the same people analysed twice.
     """
-    entry, chosen = locus.statistics.entry, []
+    entry, chosen = locus.statistics.entry, list[Locus]()
     seen = {entry.group}
     for other in others:
         group = other.statistics.entry.group
@@ -145,12 +146,15 @@ def _map_jointly(loci: Sequence[Locus], settings: Settings) -> JointLocus:
 def _all_variants(names: Sequence[str], tables: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, list[Ints]]:
     """Every variant once, and the places of each table's rows among them."""
     columns = [column for column in tables[0] if all(column in table for table in tables)]
-    variants, places = tables[0][columns], [np.arange(len(tables[0]))]
+    variants = tables[0][columns]
+    places: list[Ints] = [np.arange(len(variants))]
     for name, table in zip(names[1:], tables[1:], strict=True):
         rows = match_variants(table[columns], variants).rows
-        if (is_new := rows < 0).all():
+        is_new = rows < 0
+        if (shared := np.count_nonzero(~is_new)) < _LEAST_SHARED * min(len(table), len(variants)):
             raise InputError(
-                f"{name} and {names[0]} share no variant. Give them the same IDs, or positions on one build."
+                f"{name} shares {shared:,} of its {len(table):,} variants with {names[0]}. Give the same "
+                "locus, with the same IDs or with positions on one build."
             )
         places.append(np.where(is_new, len(variants) + is_new.cumsum() - 1, rows))
         variants = pd.concat([variants, table.loc[is_new, columns]], ignore_index=True)

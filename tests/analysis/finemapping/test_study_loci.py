@@ -182,6 +182,28 @@ def test_repeated_ids_never_borrow_another_variant_s_ld(statistics, ld, tmp_path
     assert found.notes == ("2 left out: ID shared by several variants.",)
 
 
+def test_a_variant_that_plink_found_not_to_vary_is_left_out_and_counted(statistics, ld, tmp_path):
+    gapped = ld.copy()
+    gapped[30], gapped[:, 30] = np.nan, np.nan
+    write_locus(tmp_path, "a", statistics, gapped)
+    found = load_evidence(study_loci(open_study(tmp_path))[0])
+    np.testing.assert_allclose(found.ld, np.delete(np.delete(ld, 30, 0), 30, 1))
+    assert found.variants.variant.tolist() == SITES.snp.drop(30).tolist()
+    assert found.notes == ("1 left out: only missing values in the LD matrix.",)
+
+
+def test_cohorts_that_barely_overlap_are_not_joined(statistics, ld, tmp_path):
+    write_locus(tmp_path, "a", statistics[:21], ld)
+    write_locus(tmp_path, "b", statistics[19:], ld)
+    with pytest.raises(InputError, match="shares 2 of its 21 variants"):
+        map_jointly(study_loci(open_study(tmp_path)), Settings())
+
+
+def test_a_folder_given_as_a_locus_points_to_the_table_of_all():
+    with pytest.raises(InputError, match="add --all"):
+        loci_of([DEMO], [], None, [], None)
+
+
 def test_a_row_that_is_listed_twice_counts_once(statistics, tmp_path):
     write(tmp_path / "a.z", pd.concat([statistics, statistics.loc[[13]]]))
     found = load_evidence(study_loci(open_study(tmp_path))[0])
