@@ -126,7 +126,7 @@ def simulate(
             datasets = slice(first, first + len(drawn[0]))
             columns, log_abf = own_columns[datasets], offset
             for signal, noise, own_z in zip(signals, drawn, causal_z, strict=True):
-                scaled_z = signal[causal[datasets]]
+                scaled_z = signal.take(causal[datasets], axis=0)
                 (np.subtract if turn % 2 else np.add)(scaled_z, noise[: len(columns)], out=scaled_z)
                 own_z[datasets] = scaled_z[np.arange(len(columns)), columns]
                 log_abf = np.add(np.square(scaled_z, out=scaled_z), log_abf, out=scaled_z)
@@ -184,10 +184,10 @@ def causal_masses(log_abf: Floats, sizes: Ints, causal: Ints) -> tuple[Floats, F
     ratios -= ratios[np.arange(len(ratios)), causal][:, None]
     # Clipping avoids overflow, and subnormal numbers, which are slow.
     np.exp(ratios.clip(-60, 60, out=ratios), out=ratios)
-    # Unlike a matrix product, einsum does not wake BLAS's threads for so little.
-    total = np.einsum("ij,j->i", ratios, counts)
+    # Unlike a matrix product, vecdot does not wake BLAS's threads for so little.
+    total = np.vecdot(ratios, counts)
     ratios *= ratios > 1
-    return np.einsum("ij,j->i", ratios, counts) / total, 1 / total
+    return np.vecdot(ratios, counts) / total, 1 / total
 
 
 def coverage_by_candidate(simulation: Simulation, thresholds: Floats) -> Floats:
@@ -216,8 +216,9 @@ def standard_errors(simulation: Simulation, threshold: float, by_candidate: Floa
 
 def threshold_for(simulation: Simulation, coverage: float) -> float:
     """The lowest threshold whose corrected coverage reaches `coverage`."""
-    weights = dataset_weights(simulation)
-    return float(np.quantile(simulation.mass_ahead, coverage, weights=weights, method="inverted_cdf"))
+    order = simulation.mass_ahead.argsort()
+    reached = dataset_weights(simulation)[order].cumsum()
+    return float(simulation.mass_ahead[order[reached.searchsorted(coverage * reached[-1])]])
 
 
 def dataset_weights(simulation: Simulation) -> Floats:
