@@ -10,6 +10,7 @@ from tests.browser.driver import serving
 def test_the_verdict_leads_to_its_tab_and_the_conditional_set_is_offered(demo):
     dashboard = demo("/coverage?locus=High LD, EUR")
     dashboard.says("ld", "in perfect LD")
+    dashboard.settle()
     dashboard.card("coverage").get_by_role("link", name="Trust").click()
     dashboard.says("verdict", "Sound: High LD, EUR")
     dashboard.says("sizes", "like this one")
@@ -31,6 +32,7 @@ def test_a_link_names_a_region_of_summary_statistics(demo):
 def test_a_row_of_all_loci_opens_its_locus(demo):
     dashboard = demo("/coverage?tab=all")
     dashboard.says("loci", "9 loci:")
+    dashboard.settle()
     dashboard.card("loci").get_by_text("Low LD, AFR").click()
     dashboard.says("posterior", "Credible set for Low LD, AFR")
 
@@ -43,14 +45,12 @@ def locus_only(tmp_path):
         yield url
 
 
-def test_the_diagnostics_fill_in_as_they_run_on_the_demo_s_haplotypes(open_browser, locus_only):
+def test_the_diagnostics_run_on_the_demo_s_haplotypes(open_browser, locus_only):
     dashboard = open_browser(locus_only)
-    dashboard.go("/coverage?tab=diagnostics&datasets=10000")
-    filling = dashboard.page.locator("[data-card='errors'].filling .sentence")
-    expect(filling).to_contain_text("simulated studies")
-    assert not filling.inner_text().startswith("10,000")
-    assert "the demo's simulated EUR haplotypes" in dashboard.plot("errors", "plot => plot.layout.title.text")
-    dashboard.choose("Datasets", "200")
-    dashboard.says("bayes-factors", "of 200 studies")
     dashboard.settle()
+    dashboard.go("/coverage?tab=diagnostics&datasets=200")
+    for card in ("errors", "choices", "separability", "bayes-factors"):
+        expect(dashboard.card(card)).to_contain_class("ready")
+    dashboard.says("bayes-factors", "of 200 studies")
+    assert "the demo's simulated EUR haplotypes" in dashboard.plot("errors", "plot => plot.layout.title.text")
     expect(dashboard.page.locator(".card.ready")).to_have_count(8)

@@ -60,8 +60,12 @@ def _of_trials(
     return build
 
 
+def _signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−")
+
+
 def _points(value: float) -> str:
-    return f"{100 * value:+.2f}".replace("-", "−")
+    return _signed(100 * value)
 
 
 def _overall(trials: Trials) -> pd.DataFrame:
@@ -121,10 +125,11 @@ def shrinkage(trials: Trials, _view: DiagnosticsView) -> Exhibit:
     return Exhibit(
         "The correction averages over variants that the data cannot separate, so it runs low for a causal "
         "variant that is covered better than its neighbours. With ties in file order its slope on the "
-        f"truth is {published['slope']:.2f}, and it is off by {_points(published['bias_best_covered'])} "
-        f"points for the best-covered quarter and {_points(published['bias_worst_covered'])} for the worst. "
-        f"With ties together the slope is {default['slope']:.2f} ({len(points) // 2:,} studies in high LD, "
-        f"μ over {summaries.HIGH_POWER}).",
+        f"truth is {_signed(published['slope'])}, and it is off by "
+        f"{_points(published['bias_best_covered'])} points for the best-covered quarter and "
+        f"{_points(published['bias_worst_covered'])} for the worst. With ties together the slope is "
+        f"{_signed(default['slope'])} ({len(points) // 2:,} studies in high LD, μ over "
+        f"{summaries.HIGH_POWER}).",
         errors.shrinkage_figure(points, lines),
         numbers=lambda: points,
     )
@@ -238,8 +243,9 @@ TAB = Tab(
             "slices",
             "Separability, in slices",
             slices,
-            "Rows of the contour plots. On the logit scale, the probability climbs ever faster where the "
-            "causal variant has no close proxy, and levels off where it has perfect ones.",
+            "Rows of the contour plots. The probability keeps climbing with μ where the causal variant has "
+            "no close proxy, and levels off where it has perfect ones: at a half with one, a third with "
+            "two.",
             height=340,
             ignores=_TRIALS,
         ),

@@ -7,6 +7,7 @@ from analysis.arrays import Ints
 from analysis.finemapping.credible_sets import corrected_set, coverage_curves, credible_set
 from analysis.finemapping.evidence import load_evidence
 from analysis.finemapping.ld import coarse_r2
+from analysis.finemapping.locus import MAX_THRESHOLD
 from analysis.finemapping.regions import SIGNIFICANT
 from analysis.finemapping.study_loci import peaks
 from analysis.finemapping.study_mapping import MappedLocus, variant_table
@@ -14,7 +15,7 @@ from analysis.readers.sumstats.pvalues import neglog10p_of_z
 from analysis.runtime.cache import cached
 from components.figures.coverage import association_figure, coverage_figure, ld_figure, posterior_figure
 from components.pages.common import counted
-from components.pages.coverage.controls import LocusView
+from components.pages.coverage.controls import LocusView, percent
 from components.pages.coverage.tables import tabulated
 from components.spec.exhibit import Exhibit, Stat
 from components.spec.page import Card, NothingToShow, Tab, Visit
@@ -47,7 +48,7 @@ def posterior(_visit: Visit, view: LocusView) -> Exhibit:
         stats.append(Stat("Corrected coverage", f"{chosen.corrected_coverage:.1%}", interval))
     concerns = locus.verdict.concerns
     return Exhibit(
-        f"Of {counted(len(mapping.z), 'variant')}, {lead} is the most likely to be causal, with probability "
+        f"{lead} is the likeliest of {counted(len(mapping.z), 'variant')}, with probability "
         f"{mapping.posterior[mapping.lead]:.2f}.",
         posterior_figure(locus, chosen),
         numbers=lambda: variant_table(locus, view.threshold),
@@ -65,11 +66,16 @@ def curves(_visit: Visit, view: LocusView) -> Exhibit:
     if mapping.simulation:
         needed = corrected_set(mapping, view.threshold)
         sentence = (
-            f"For {view.level} corrected coverage, a threshold of {needed.threshold:.1%} is needed: "
-            f"{counted(needed.size, 'variant')}."
+            f"For {view.level} corrected coverage, a threshold of {percent(round(needed.threshold, 4))} is "
+            f"needed: {counted(needed.size, 'variant')}."
         )
         if needed.threshold == 0:
             sentence = f"The lead alone, with any variant in perfect LD, reaches {view.level} coverage."
+        elif needed.threshold == MAX_THRESHOLD:
+            sentence = (
+                f"No threshold reaches {view.level} corrected coverage. The highest gives "
+                f"{needed.corrected_coverage:.2%}, with {counted(needed.size, 'variant')}."
+            )
         source = "estimated" if view.settings.mu == "estimate" else f"set; estimate {mapping.mu_hat:.1f}"
         stats = [
             Stat("Expected z (μ)", f"{mapping.mu:.1f}", source),

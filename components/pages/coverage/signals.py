@@ -67,7 +67,7 @@ def sets(_visit: Visit, view: SignalsView) -> Exhibit:
         raise NothingToShow("There is no set to list.")
     columns = {"purity": ("Smallest |r|", ".2f"), "log10_bf": ("log₁₀ BF", ".1f"), "set": ("Variants", "")}
     return tabulated(
-        "Strongest first. Their coverage is as claimed: the correction is for one causal variant.",
+        "Strongest first. Their coverage is not corrected, as the correction assumes one causal variant.",
         table,
         {"signal": ("Signal", ""), **SET_COLUMNS, **columns},
     )
