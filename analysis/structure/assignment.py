@@ -8,10 +8,9 @@ from scipy.special import chdtri, softmax
 
 from analysis.arrays import Bools, Floats
 from analysis.errors import InputError
-from analysis.structure.options import MIN_PROBABILITY, UNASSIGNED
+from analysis.structure.options import FEWEST_MEMBERS, MIN_PROBABILITY, UNASSIGNED
 
 BETWEEN, UNLIKE, NO_CALLS = "between groups", "unlike every group", "too few calls"
-FEWEST_MEMBERS = 5
 _ATYPICAL_P = 1e-8
 _PRIOR_MEMBERS, _LEAST_CALLED = 10, 0.05
 

@@ -7,6 +7,8 @@ from analysis.errors import InputError
 
 MAX_COMPONENTS = 100
 MIN_PROBABILITY = 0.9
+FEWEST_MEMBERS = 5
+"""So many people make a group: they can be assigned to, and are not outliers."""
 UNASSIGNED = "unassigned"
 
 
@@ -29,6 +31,7 @@ class Options:
         One of each pair above this is left out of the fit. The default is second degree or closer.
     outlier_sd, outlier_rounds
         People and variants this far out on a useful axis are left out, and the fit is repeated.
+        A group of five or more people stays.
     """
 
     components: int = 10

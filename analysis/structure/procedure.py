@@ -11,7 +11,7 @@ from analysis.genome import LAST_AUTOSOME, UNPLACED, Build
 from analysis.readers.genotypes import Genotypes
 from analysis.structure.hardy_weinberg import hardy_weinberg_neglog10p
 from analysis.structure.long_range import in_known_region, region_name
-from analysis.structure.options import Options
+from analysis.structure.options import FEWEST_MEMBERS, Options
 from analysis.structure.pca import Pca, check_components, principal_components
 from analysis.structure.peaks import find_peak
 from analysis.structure.projection import call_rates, project
@@ -252,7 +252,8 @@ def _leave_out_outliers(left: _Left, pca: Pca, build: Build | None) -> Pca:
     limit = left.options.outlier_sd
     for number in range(1, left.options.outlier_rounds + 1):
         axes = min(_OUTLIER_AXES, axis_significance(left.genotypes, pca, quick=True).useful)
-        far = left.people & (np.abs(pca.vectors[:, :axes]) > limit / np.sqrt(left.people.sum())).any(axis=1)
+        far = left.people.copy()
+        far[left.people] = _far_and_alone(pca.vectors[left.people, :axes], limit)
         extreme, regions = np.zeros(len(pca.rows), bool), []
         for loadings in pca.loadings.T[:axes]:
             if peak := find_peak(*left.places(pca.rows), loadings):
@@ -267,7 +268,23 @@ def _leave_out_outliers(left: _Left, pca: Pca, build: Build | None) -> Pca:
         if not (far.any() or extreme.any()):
             break
         pca = left.pca()
+    if count := int((left.roles == ROLES.index(OUTLIER)).sum()):
+        left.notes.append(
+            f"Outliers left out of the fit: {count:,}. The axes no longer show what sets them apart, so "
+            "leave them out of analyses that adjust for these PCs."
+        )
     return pca
+
+
+def _far_and_alone(vectors: Floats, limit: float) -> Bools:
+    """Beyond `limit` SD, and over twice as far out as the fifth furthest person on that side.
+
+    Any group under 3% of a sample can lie beyond 6 SD. Left out, it would lose its axis and be projected
+    into the midst of the others.
+    """
+    scores = np.hstack([vectors, -vectors]) * np.sqrt(len(vectors))
+    company = np.sort(scores, axis=0)[-min(FEWEST_MEMBERS, len(scores))]
+    return np.asarray((scores > np.maximum(limit, 2 * company)).any(axis=1))
 
 
 def _everyone(genotypes: Genotypes, pca: Pca, test: Significance, pairs: pd.DataFrame | None) -> Floats:

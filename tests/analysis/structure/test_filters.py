@@ -92,7 +92,15 @@ def test_each_step_removes_what_was_planted_and_everyone_keeps_a_place(genotypes
     assert fit.steps["variants_removed"].sum() == 4000 - len(fit.pca.rows)
     own = fit.coordinates[group == 0, 0]
     assert np.abs(own[[2, 5]] - own.mean()).max() < 4 * own.std()
-    assert fit.test.useful == 1
+    assert fit.test.useful == 1 and "Outliers left out of the fit: 1." in fit.notes[0]
+
+
+def test_a_small_population_keeps_its_axis(genotypes, rng):
+    counts, group = populations(rng, [200, 200, 6], 2000, 0.15)
+    fit = fit_structure(genotypes(counts), Options(4))
+    distance = np.abs(fit.coordinates[:, 1]) * np.sqrt(len(group))
+    assert fit.test.useful == 2 and not fit.roles.any()
+    assert distance[group == 2].min() > 6 > 1 > distance[group != 2].max()
 
 
 def test_a_step_that_leaves_too_little_is_named(genotypes, rng):
