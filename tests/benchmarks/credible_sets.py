@@ -1,4 +1,4 @@
-"""Speed and accuracy of fine-mapping: `python -m tests.benchmarks.coverage [speed] [accuracy]`."""
+"""Speed and accuracy of fine-mapping: `python -m tests.benchmarks.credible_sets [speed] [accuracy]`."""
 
 import sys
 import time
