@@ -6,7 +6,7 @@ from dash import ALL, Dash, Input, State, ctx, set_props
 
 from analysis.errors import InputError
 from analysis.review.cohorts import every_submission
-from analysis.review.decisions import Verdict, decide, decisions_stamp
+from analysis.review.decisions import Verdict, decide, decisions_stamp, read_decisions
 from analysis.runtime.jobs import Jobs
 from components.pages.cohorts.controls import PATH
 from components.server.cards import notify
@@ -46,4 +46,5 @@ def register_decisions(app: Dash) -> None:
         )
         notify(f"{submission.name} is marked {decision.verdict}.")
         set_props(part("shown", f"{PATH}#cohort-decision"), {"data": None})
-        set_props(part("poll", f"{PATH}#cohort-decision"), {"disabled": False})
+        # An empty change to the URL makes the card ask again.
+        set_props("link", {"data": {"path": "", "query": {}, "decisions": len(read_decisions(study))}})
