@@ -118,22 +118,39 @@ def correlation_band(planes: Planes, totals: Floats, columns: int, lags: int) ->
     return band
 
 
+@njit(cache=True, nogil=True, forceinline=True)
+def _kinship(planes: Planes, totals: Floats, columns: int, i: int, j: int) -> tuple[float, float]:
+    """KING-robust kinship, and the number of heterozygous calls that it rests on."""
+    squares_i, called, squares_j, words = totals[i, 0], totals[i, 2], totals[j, 0], planes.shape[2]
+    if totals[j, 2] < columns:
+        squares_i, _, called = _where_called(planes, i, j, words)
+    if totals[i, 2] < columns:
+        squares_j, _, called = _where_called(planes, j, i, words)
+    heterozygous = called - max(squares_i, squares_j)
+    distance = squares_i + squares_j - 2 * _product(planes, i, j, words)
+    return (0.5 - distance / (4 * heterozygous) if heterozygous > 0 else 0.0), heterozygous
+
+
 @njit(cache=True, nogil=True)
-def kinship_rows(planes: Planes, totals: Floats, columns: int, start: int, stop: int) -> Floats:
-    """KING-robust kinship of rows start to stop with each earlier row, and 0 with the others."""
-    kinship, words = np.zeros((stop - start, stop), np.float32), planes.shape[2]
+def close_pairs(
+    few: tuple[Planes, Floats, int], many: tuple[Planes, Floats, int], start: int, stop: int, limit: float
+) -> Floats:
+    """Rows (earlier, later, kinship) for pairs above `limit` whose later row is from start to stop.
+
+    `few` and `many` are planes, their totals and their number of columns. A pair is dismissed on the few
+    if it lies 3.5 standard errors under the limit there; that error is at most 0.43 / sqrt(heterozygous).
+    """
+    glimpse, glimpse_totals, glimpsed = few
+    planes, totals, columns = many
+    pairs = [0.0][:0]  # Empty, with a type that numba can tell.
     for j in range(stop):
         for i in range(max(start, j + 1), stop):
-            squares_i, called, squares_j = totals[i, 0], totals[i, 2], totals[j, 0]
-            if totals[j, 2] < columns:
-                squares_i, _, called = _where_called(planes, i, j, words)
-            if totals[i, 2] < columns:
-                squares_j, _, called = _where_called(planes, j, i, words)
-            heterozygous = called - max(squares_i, squares_j)
-            if heterozygous > 0:
-                distance = squares_i + squares_j - 2 * _product(planes, i, j, words)
-                kinship[i - start, j] = 0.5 - distance / (4 * heterozygous)
-    return kinship
+            kinship, heterozygous = _kinship(glimpse, glimpse_totals, glimpsed, i, j)
+            if kinship > limit or heterozygous * (limit - kinship) ** 2 < (3.5 * 0.43) ** 2:
+                kinship = _kinship(planes, totals, columns, i, j)[0]
+                if kinship > limit:
+                    pairs.extend([float(j), float(i), kinship])
+    return np.array(pairs).reshape(len(pairs) // 3, 3)
 
 
 @njit(cache=True, nogil=True)

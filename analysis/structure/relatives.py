@@ -9,11 +9,11 @@ import pandas as pd
 from analysis.arrays import Bools, Floats, Ints
 from analysis.readers.genotypes import Genotypes
 from analysis.runtime.threads import in_threads
-from analysis.structure.bit_planes import Planes, kinship_rows, plane_totals, planes_of
+from analysis.structure.bit_planes import Planes, close_pairs, plane_totals, planes_of
 from analysis.structure.packed_kernels import by_person
 from analysis.structure.standardised import read_packed
 
-FEWEST_VARIANTS, _MOST_VARIANTS = 2_000, 16_384
+FEWEST_VARIANTS, _FIRST_LOOK, _MOST_VARIANTS = 2_000, 2_048, 16_384
 _VARIANTS_AT_ONCE, _PEOPLE_AT_ONCE = 2048, 64
 
 
@@ -24,8 +24,11 @@ def person_planes(genotypes: Genotypes, rows: Ints, people: Bools) -> Planes:
         own = rows[start : start + _VARIANTS_AT_ONCE]
         return planes_of(by_person(read_packed(genotypes, own), len(people))[people], np.ones(len(own), bool))
 
-    starts = range(0, len(rows), _VARIANTS_AT_ONCE)
-    return np.concatenate(list(in_threads("Reading people", block, starts)), axis=2)
+    starts, words = range(0, len(rows), _VARIANTS_AT_ONCE), _VARIANTS_AT_ONCE // 64
+    planes = np.empty((people.sum(), 3, -(-len(rows) // 64)), np.uint64)
+    for number, part in enumerate(in_threads("Reading people", block, starts)):
+        planes[:, :, number * words : (number + 1) * words] = part
+    return planes
 
 
 def related_pairs(genotypes: Genotypes, rows: Ints, people: Bools, max_kinship: float) -> pd.DataFrame:
@@ -33,20 +36,24 @@ def related_pairs(genotypes: Genotypes, rows: Ints, people: Bools, max_kinship: 
 
     KING-robust kinship needs no allele frequencies, so structure does not inflate it (Manichaikul et al.
     2010, Bioinformatics 26:2867). Up to 16,384 evenly spaced variants are used: ample for close relatives.
+    Most pairs are dismissed after a first look at 2,048.
     """
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_VARIANTS)).astype(int)]
-    planes, places = person_planes(genotypes, rows, people), np.flatnonzero(people)
-    totals = plane_totals(planes)
 
-    def block(start: int) -> tuple[Ints, Ints, Floats]:
-        kinship = kinship_rows(planes, totals, len(rows), start, min(start + _PEOPLE_AT_ONCE, len(planes)))
-        later, earlier = np.nonzero(kinship > max_kinship)
-        return places[earlier], places[start + later], kinship[later, earlier]
+    def spaced(most: int) -> tuple[Planes, Floats, int]:
+        some = rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int)]
+        planes = person_planes(genotypes, some, people)
+        return planes, plane_totals(planes), len(some)
 
-    found = zip(
-        *in_threads("Looking for relatives", block, range(0, len(planes), _PEOPLE_AT_ONCE)), strict=True
-    )
-    return pd.DataFrame(dict(zip(("first", "second", "kinship"), map(np.concatenate, found), strict=True)))
+    few, many, places = spaced(_FIRST_LOOK), spaced(_MOST_VARIANTS), np.flatnonzero(people)
+
+    def block(start: int) -> Floats:
+        return close_pairs(few, many, start, min(start + _PEOPLE_AT_ONCE, len(places)), max_kinship)
+
+    starts = range(0, len(places), _PEOPLE_AT_ONCE)
+    found = np.concatenate(list(in_threads("Looking for relatives", block, starts)))
+    first, second = places[found[:, :2].astype(int)].T
+    pairs = pd.DataFrame({"first": first, "second": second, "kinship": found[:, 2]})
+    return pairs.sort_values(["second", "first"], ignore_index=True)
 
 
 def fewest_to_leave_out(pairs: pd.DataFrame) -> Ints:

@@ -70,6 +70,18 @@ def test_kinship_is_the_king_robust_estimate(genotypes, rng):
     assert pairs["kinship"][[0, 2]].tolist() == pytest.approx([expected, 0.5])
 
 
+def test_the_first_look_dismisses_no_pair_near_the_limit(genotypes, rng):
+    counts = populations(rng, [120], 9000)[0]
+    counts[:, 60:] = np.where(rng.random((9000, 60)) < 0.2, counts[:, :60], counts[:, 60:])
+    heterozygous, wide = (counts == 1).sum(axis=0), counts.astype(float)
+    products = wide.T @ wide
+    distances = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    kinship = np.tril(0.5 - distances / (4 * np.minimum.outer(heterozygous, heterozygous)), -1)
+    pairs = related_pairs(genotypes(counts), np.arange(9000), np.ones(120, bool), 0.0884)
+    assert 10 < len(pairs) < 60
+    assert pairs[["second", "first"]].to_numpy().tolist() == np.argwhere(kinship > 0.0884).tolist()
+
+
 def test_each_step_removes_what_was_planted_and_everyone_keeps_a_place(genotypes, rng):
     counts, group = populations(rng, [150, 150, 1], 4000, 0.05)
     variants = sites(4000)
