@@ -56,10 +56,13 @@ def headerless_ids(head: Head) -> dict[str, str]:
 
 def without_stray_minus_nines(values: pd.DataFrame, tally: Tally) -> pd.DataFrame:
     """In PCs and scores, -9 is PLINK's code for missing if no other value comes near it."""
-    distance = (values - PLINK_MISSING).abs()
-    coded = (distance == 0) & ~((distance > 0) & (distance <= 1)).any()
-    if coded.any(axis=None):
-        tally.note(f"-9 was read as missing ({coded.any(axis=1).sum():,} people).")
+    coded = values == PLINK_MISSING
+    for name in values.columns[coded.any()]:
+        if (values[name].between(PLINK_MISSING - 1, PLINK_MISSING + 1) & ~coded[name]).any():
+            coded[name] = False
+    if not coded.any(axis=None):
+        return values
+    tally.note(f"-9 was read as missing ({coded.any(axis=1).sum():,} people).")
     return values.mask(coded)
 
 

@@ -67,6 +67,10 @@ def _outline(value: object, blobs: list[memoryview]) -> object:
             return ["array", value.dtype.str, value.shape, _attach(data, blobs)]
         case pd.Series():
             return ["series", value.name, _outline(value.to_frame("values"), blobs)]
+        case pd.DataFrame() if value.index.dtype == "str":
+            # Arrow probes each column for attributes, which makes pandas hash every label of such an index.
+            parts = value.index.to_series(pd.RangeIndex(len(value))), value.reset_index(drop=True)
+            return ["labelled", *(_outline(part, blobs) for part in parts)]
         case pd.DataFrame():
             table, sink = pa.Table.from_pandas(value, nthreads=1), pa.BufferOutputStream()
             with pa.ipc.new_stream(sink, table.schema) as writer:
@@ -90,6 +94,8 @@ def _rebuild(outline: Any, blobs: memoryview) -> Any:
             return np.frombuffer(blobs[start:end], dtype).reshape(shape)
         case ["series", name, frame]:
             return _rebuild(frame, blobs)["values"].rename(name)
+        case ["labelled", labels, frame]:
+            return _rebuild(frame, blobs).set_axis(pd.Index(_rebuild(labels, blobs)))
         case ["frame", [start, end]]:
             return pa.ipc.open_stream(blobs[start:end]).read_all().to_pandas(split_blocks=True)
         case ["enum", module, name, value]:

@@ -41,7 +41,10 @@ def spectrum_of(study: Study, item: Input) -> Spectrum | None:
     if values is not None:
         is_whole = len(values) >= len(components.frame) - _RANK_LOST
         return Spectrum(values, values / values.sum() if is_whole else None, True)
-    variances = cached(("variances", item.key()), lambda: components.frame.var().to_numpy())
+    variances = cached(
+        ("variances", item.key()),
+        lambda: np.array([axis.to_numpy().var(ddof=1) for _, axis in components.frame.items()]),
+    )
     return Spectrum(variances, None, False) if np.ptp(variances) > 0.05 * variances.max() else None
 
 

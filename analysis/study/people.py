@@ -90,6 +90,8 @@ def _in_several_families(tables: Sequence[PeopleTable]) -> tuple[str, ...]:
 def rows_in(keys: pd.Index, wanted: pd.Index) -> Ints:
     """The row of `keys` for each of `wanted`, or -1. Pandas would first turn every ID into an object."""
     own, asked = (pa.array(index.array, pa.large_string()) for index in (keys, wanted))
+    if keys.array.equals(wanted.array):
+        return np.arange(len(keys))
     return np.asarray(pc.index_in(asked, own).fill_null(-1), np.intp)
 
 
@@ -165,7 +167,7 @@ def _join(inputs: Sequence[Input]) -> People:
         (item, table.labels if isinstance(table, Components | Scores) else table) for item, table in tables
     ]
     keys += [person_keys(t.frame.index, t.families, by_family) for _, t in labelled if t]
-    everyone = pd.Index([], dtype="str", name="sample").append(keys).unique().rename("sample")
+    everyone = pd.Index(pd.Index([], dtype="str").append(keys).array.unique(), name="sample")
     values: dict[str, pd.Series] = {}
     columns: dict[str, Column] = {}
     for (item, labels), own in zip([(i, t) for i, t in labelled if t], keys[len(tables) :], strict=True):

@@ -122,7 +122,7 @@ def grouping_names(people: People, *, with_panel: bool = False) -> list[str]:
         return next(fits, len(_GROUPING_NAMES))
 
     def find() -> list[str]:
-        frame = people.frame
+        frame = people.frame.reset_index(drop=True)  # Or pandas hashes every ID.
         usable = (n for n in people.columns if is_categorical(frame[n]) and not people.columns[n].fault)
         return sorted((name for name in usable if frame[name].nunique() <= MAX_GROUPS), key=rank)
 
