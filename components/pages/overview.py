@@ -19,7 +19,7 @@ from components.pages.results import RESULT_PAGES
 from components.spec.exhibit import Exhibit, Link, Stat
 from components.spec.page import Card, NothingToShow, Page, Tab, Visit
 
-_NAMED = 3
+_NAMED = 2
 
 
 def headlines(visit: Visit, _view: None) -> Exhibit:
@@ -46,19 +46,15 @@ def _headline(visit: Visit, page: Page[Any]) -> Stat:
 def contents(visit: Visit, _view: None) -> Exhibit:
     inspections = inspect_study(visit.study)
     rows = []
-    for kind, reader in READERS.items():
+    for kind in (kind for kind in Kind if kind in READERS):
         if found := [each for each in inspections if each.kind is kind]:
-            # Tract files are often named after a person.
-            names = ", ".join(
-                each.format if kind is Kind.TRACTS else each.label for each in found[:_NAMED]
-            ) + f" and {len(found) - _NAMED} more" * (len(found) > _NAMED)
-            dropped = sum(sum(each.account.dropped.values()) for each in found if each.account)
+            formats = list(dict.fromkeys(each.format for each in found))
             rows.append(
                 {
-                    "Kind": reader.title,
-                    "Datasets": names,
-                    "Rows dropped": dropped,
-                    "order": list(Kind).index(kind),
+                    "Kind": READERS[kind].title,
+                    "Formats": ", ".join(formats[:_NAMED]) + "…" * (len(formats) > _NAMED),
+                    "Sets": len(found),
+                    "Dropped": sum(sum(each.account.dropped.values()) for each in found if each.account),
                 }
             )
     failures = [f"Not opened. {each.error}" for each in inspections if each.error]
@@ -66,9 +62,9 @@ def contents(visit: Visit, _view: None) -> Exhibit:
     sentence = f"{counted(opened, 'file')} opened" + (
         f"; {len(failures):,} could not be." if failures else "."
     )
-    table = pd.DataFrame(rows).sort_values("order").drop(columns="order") if rows else None
+    table = pd.DataFrame(rows) if rows else None
     return Exhibit(
-        sentence + " The Data page accounts for every row.",
+        sentence + " The Data page says why any row was dropped.",
         table=table,
         errors=failures,
         alerts=mixed_builds(visit.study),
@@ -140,14 +136,14 @@ PAGE: Page[None] = Page(
             "Overview",
             [
                 Card("headlines", "Study", headlines, height=90),
-                Card("contents", "What the study holds", contents, width=7, height=460),
+                Card("contents", "What the study holds", contents, width=7, height=350),
                 Card(
                     "groups",
                     "People per group",
                     groups,
                     "Groups are the labels in the study's own sample table.",
                     width=5,
-                    height=340,
+                    height=350,
                     follows_selection=True,
                 ),
                 PEOPLE_MATCHED,

@@ -196,7 +196,7 @@ def _showing(asked: _Request, exhibit: Exhibit, scheme: Any, state: str) -> dict
 
 def _stopped(card: Card[Any], message: Any, state: str = "failed") -> dict[str, Any]:
     figure = themed(new_figure(), "light", simulated=False)
-    blank = {"title": card.title, "graph": figure, "below": [], "poll": _STOP, "shown": None}
+    blank: dict[str, Any] = {"title": card.title, "graph": figure, "below": [], "poll": _STOP, "shown": None}
     return blank | {"above": message, "frame": frame_classes(card, state)}
 
 

@@ -89,6 +89,6 @@ def split_score(
 def _check_phase(genotypes: Genotypes, lookup: AncestryLookup) -> None:
     variants, people = np.arange(len(genotypes.variants)), np.flatnonzero(lookup.found)
     rows = variants[:: -(-len(variants) // _PHASE_VARIANTS)]
-    columns = (2 * people[:: -(-len(people) // _PHASE_PEOPLE), None] + [0, 1]).ravel()
+    columns = (2 * people[:: -(-len(people) // _PHASE_PEOPLE), None] + np.arange(2)).ravel()
     chrom, pos = (genotypes.variants[name].to_numpy()[rows] for name in ("chrom", "pos"))
     check_phase(genotypes.haplotypes(rows)[:, columns], lookup.at(chrom, pos)[:, columns])
