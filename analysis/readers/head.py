@@ -211,6 +211,10 @@ def _header_line(rows: dict[int, Row], width: int, known_names: Collection[str])
     is_doubtful = (
         best and any(map(looks_numeric, rows[best][:60])) and normalise(rows[best][0]) not in ("iid", "eid")
     )
+    # Among IDs and their labels, a label such as A1 is no column's name.
+    if best and width == 2:
+        labels = Counter(row[-1] for row in set(rows.values()))
+        is_doubtful = is_doubtful or (labels[rows[best][-1]] > 1 and rows[best][-1] not in MISSING)
     if best and scores[best] >= (2 if is_doubtful else 1):
         return best
     full = [(number, row) for number, row in top.items() if _is_row(row, width)]

@@ -68,7 +68,7 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
             len(head.names) > 2 and all(r[0] in ("0", r[1]) for r in head.rows)
         ):
             head, layout = head.named(_FAM_COLUMNS[2 - len(headerless_ids(head)) : 2]), "PLINK, no header"
-        elif len(head.names) == 2 and _looks_like_labels(head):
+        elif len(head.names) == 2 and _looks_like_labels(head, bool(choices.kind)):
             head, layout = head.named(("sample", "label")), "labels"
         elif not choices.kind:
             return []
@@ -83,9 +83,11 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
     ]
 
 
-def _looks_like_labels(head: Head) -> bool:
+def _looks_like_labels(head: Head, may_be_numbers: bool) -> bool:
     ids, labels = map(head.cells, head.names)
-    return len(set(ids)) == len(ids) > 2 * len(set(labels)) and not head.is_numeric(head.names[1])
+    return len(set(ids)) == len(ids) > 2 * len(set(labels)) and (
+        may_be_numbers or not head.is_numeric(head.names[1])
+    )
 
 
 def _has_unique_column(head: Head) -> bool:

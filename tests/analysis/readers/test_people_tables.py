@@ -7,6 +7,9 @@ from analysis.errors import ColumnError, FileError
 from analysis.readers import proportions, scores
 from analysis.readers.registry import recognise
 from analysis.readers.source import Kind
+from analysis.study.people import join_people
+from analysis.study.study import study_of
+from analysis.study.variables import grouping
 from tests.files import read, write
 
 
@@ -168,3 +171,10 @@ def test_minus_nine_is_missing_among_small_pcs_and_scores_but_not_among_large_on
 def test_any_columns_can_be_named_as_pcs(tmp_path):
     path = write(tmp_path / "p.txt", "IID east north \n a 0.1 0.2")
     assert read(path, Kind.PCS, PC1="north", PC2="east").frame.iloc[0].to_dict() == {"PC1": 0.2, "PC2": 0.1}
+
+
+@pytest.mark.parametrize("labels", [("0", "1"), ("A0", "A1"), ("A1", "A2")])
+def test_labels_without_a_header_may_be_numbers_or_look_like_column_names(tmp_path, labels):
+    path = write(tmp_path / "panel.txt", "".join(f"HG{i} {labels[i // 10]}\n" for i in range(20)))
+    people = join_people(study_of({Kind.SAMPLES: [path]}))
+    assert grouping(people, "label").to_dict() == {f"HG{i}": labels[i // 10] for i in range(20)}
