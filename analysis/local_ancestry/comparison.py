@@ -52,6 +52,12 @@ def switches_between(before: Tracts, after: Tracts) -> pd.DataFrame:
     return pd.DataFrame({"chrom": segments.chrom[rows], "position": segments.start[rows]})
 
 
+def ancestry_changes(frame: pd.DataFrame) -> int:
+    """How often ancestry changes along a haplotype. Unlike a count of tracts, it ignores uncalled gaps."""
+    previous = frame.groupby(["sample", "chrom", "haplotype"], observed=True)["ancestry"].shift()
+    return int((previous.notna() & (previous != frame["ancestry"])).sum())
+
+
 def _side_by_side(first: Tracts, second: Tracts) -> tuple[Segments, Ints, Ints, Ints]:
     """The pairs of each set in the codes of the first, and the segments that they belong to."""
     other = second.frame

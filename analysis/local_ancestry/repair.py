@@ -12,7 +12,7 @@ from analysis.local_ancestry.switches import exchanged, switch_table
 from analysis.readers.tracts import Tracts
 
 REACHES_CM = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
-_SIGNIFICANT_Z = 3.0
+_SIGNIFICANT_Z, _FURTHER_Z = 3.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def repair_tracts(tracts: Tracts) -> Repair:
     A switch shows as both haplotypes trading ancestries at nearly the same place (Atkinson et al. 2021,
     Nature Genetics 53:195). If the phase is right the haplotypes are independent, and such opposite changes
     are as common as parallel ones (AA to BB). So nothing is altered unless they are in clear excess, and
-    then only up to the distance at which the excess is greatest. The blur between the two changes
+    then only up to the distance at which the excess stops growing. The blur between the two changes
     takes the ancestries on either side. Switches where both haplotypes have one ancestry cannot be seen.
     """
     segments = segments_of([tracts.frame])
@@ -57,24 +57,15 @@ def repair_tracts(tracts: Tracts) -> Repair:
     reach, opposite, parallel = _reach(apart[is_autosomal[after]], parallel_apart)
 
     chosen = apart <= (-np.inf if reach is None else reach)
-    before, after = before[chosen], after[chosen]
-    found = {
-        "sample": segments.person[after],
-        "chrom": segments.chrom[after],
-        "position": segments.start[after],
-    }
+    rows, cuts = _sharpened(segments.rows, pairs, before[chosen], after[chosen])
+    found = {"sample": segments.person[cuts], "chrom": segments.chrom[cuts], "position": segments.start[cuts]}
     switches = switch_table(
         [pd.DataFrame(found).astype({"chrom": np.int8, "position": np.int32})], tracts.samples
     )
-    if not len(after):
+    if not len(cuts):
         return Repair(tracts, switches, None, opposite, parallel)
 
-    rows, inside = segments.rows.copy(), np.zeros(len(pairs) + 1, int)
-    inside[before + 1] += 1
-    inside[after] -= 1
-    blurred = (np.cumsum(inside)[:-1] > 0) & (pairs >= 0).all(axis=1)
-    rows[blurred] = rows[before[np.searchsorted(before, np.flatnonzero(blurred)) - 1]]
-    so_far = np.cumsum(np.bincount(after, minlength=len(pairs)))
+    so_far = np.cumsum(np.bincount(cuts, minlength=len(pairs)))
     crossed: Bools = (so_far - so_far[np.searchsorted(sequence, sequence)]) % 2 == 1
     frame = _rebuilt(tracts.frame, segments, exchanged(rows, crossed[:, None]), start_cm, end_cm)
     return Repair(replace(tracts, frame=frame), switches, reach, opposite, parallel)
@@ -92,9 +83,30 @@ def _reversals(pairs: Ints, sequence: Ints) -> tuple[Ints, Ints]:
     return before[turned], after[turned]
 
 
+def _sharpened(rows: Ints, pairs: Ints, before: Ints, after: Ints) -> tuple[Ints, Ints]:
+    """`rows` without the blur inside each reversal, and the steps at which the order turns.
+
+    Where one haplotype is uncalled, the other may show the new order early. A later cut would leave a
+    sliver of it on the wrong side.
+    """
+    inside = np.zeros(len(pairs) + 1, int)
+    inside[before + 1] += 1
+    inside[after] -= 1
+    steps = np.flatnonzero(np.cumsum(inside)[:-1])
+    reversal, called = np.searchsorted(after, steps), pairs[steps] >= 0
+    turned = ((pairs[steps] == pairs[after[reversal]]) | ~called).all(axis=1) & called.any(axis=1)
+    cuts, sharp, blurred = after.copy(), rows.copy(), called.all(axis=1)
+    np.minimum.at(cuts, reversal[turned], steps[turned])
+    nearest = np.where(steps < cuts[reversal], before[reversal], after[reversal])
+    sharp[steps[blurred]] = rows[nearest[blurred]]
+    return sharp, cuts
+
+
 def _reach(opposite: Floats, parallel: Floats) -> tuple[float | None, int, int]:
     counts = np.array([[np.sum(gaps <= reach) for gaps in (opposite, parallel)] for reach in REACHES_CM])
-    best = int(np.argmax(counts[:, 0] - counts[:, 1]))
+    # A longer reach also erases true short tracts, so it must gain more than chance would.
+    further = counts[np.argmax(counts[:, 0] - counts[:, 1])] - counts
+    best = int(np.argmax(further[:, 0] - further[:, 1] <= _FURTHER_Z * np.sqrt(np.abs(further.sum(axis=1)))))
     seen, expected = counts[best].tolist()
     if seen > 2 * expected and seen - expected > _SIGNIFICANT_Z * np.sqrt(seen + expected):
         return REACHES_CM[best], seen, expected

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from analysis.errors import InputError
 from analysis.local_ancestry.cohort import GenomeAxis, mean_ancestry, painted_rows
-from analysis.local_ancestry.comparison import agreement, switches_between
+from analysis.local_ancestry.comparison import agreement, ancestry_changes, switches_between
 from analysis.local_ancestry.concordance import against_components, against_proportions
 from analysis.local_ancestry.genetic_scale import NO_MAP, implied_map, with_centimorgans
 from analysis.local_ancestry.lengths import fit_pulse
@@ -188,3 +188,13 @@ def test_confidence_is_the_mean_posterior_of_each_tract(tmp_path, layout):
     (tmp_path / name).write_text("\n".join(lines).replace(" ", "\t") + "\n")
     frame = read(Kind.TRACTS, tmp_path / name).frame
     assert frame["confidence"].tolist() == pytest.approx([0.8, 0.8, 1][: 2 if layout == "bed" else 3])
+
+
+@pytest.mark.parametrize("early", [0, 1])
+def test_a_switch_inside_uncalled_gaps_leaves_no_sliver(tracts_of, early):
+    codes = np.tile(np.where(np.arange(100)[:, None] < 50, [0, 2], [2, 0]), 20)
+    codes[48:50, early::2] = codes[50:53, 1 - early :: 2] = -1
+    called = tracts_of(codes)
+    result = repair_tracts(called)
+    assert (ancestry_changes(called.frame), ancestry_changes(result.tracts.frame)) == (40, 0)
+    assert result.switches["position"].tolist() == [50 * STEP_BP + 1] * 20
