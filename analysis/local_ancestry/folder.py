@@ -13,22 +13,24 @@ from analysis.local_ancestry.exports import RepairedCohort, encoded, msp_lines, 
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.tracts import Tracts
 from analysis.study.inputs import Input
-from analysis.study.manifest import FILE_NAME, VERSION
+from analysis.study.result_folders import any_simulated, describe_results
 from analysis.writing import output_paths, replacing, write_tsv
 
 TABLES = ("tracts.tsv", "tracts_repaired.tsv", "switches.tsv")
-EXPORTS = "export"
+MODEL, EXPORTS = "model.json", "export"
 
 
-def write_tables(paths: Sequence[Path], called: Tracts, repaired: Tracts, switches: pd.DataFrame) -> None:
-    """`paths` are those of `TABLES`. A study.toml that is already there is kept."""
+def write_tables(
+    paths: Sequence[Path], called: Tracts, repaired: Tracts, switches: pd.DataFrame, inputs: Iterable[Path]
+) -> None:
+    """`paths` are those of `TABLES`."""
+    simulated = any_simulated(inputs)
     for path, frame in zip(paths, (called.frame, repaired.frame, switches), strict=True):
         write_tsv(path, named_chromosomes(frame).round({"start_cm": 4, "end_cm": 4, "confidence": 4}))
-    manifest = paths[0].with_name(FILE_NAME)
-    if not manifest.exists():
-        build = f'build = "{called.account.build}"\n' if called.account.build else ""
-        ignored = f'ignore = ["{TABLES[2]}", "model.json", "{EXPORTS}/*"]\n'
-        manifest.write_text(f"version = {VERSION}\n{build}{ignored}", encoding="utf-8")
+    ignored = [TABLES[2], MODEL, f"{EXPORTS}/*"]
+    describe_results(
+        paths[0].parent, "paint or repair", ignored, simulated=simulated, build=called.account.build
+    )
 
 
 def repaired_cohort(item: Input, repaired: Tracts, switches: pd.DataFrame) -> RepairedCohort:

@@ -50,6 +50,17 @@ class Painting:
     panel_sizes: dict[str, int]
     account: Account
 
+    @property
+    def proportions(self) -> dict[str, float]:
+        """Shares of all the called length. The model's are a prior, fitted to a sample of it."""
+        frame = self.tracts.frame
+        autosomal = frame[frame["chrom"] != X]
+        frame = autosomal if len(autosomal) else frame
+        lengths = np.bincount(
+            frame["ancestry"].cat.codes, frame["end"] - frame["start"] + 1, len(self.panel_sizes)
+        )
+        return dict(zip(self.panel_sizes, (lengths / lengths.sum()).tolist(), strict=True))
+
     def facts(self) -> dict[str, object]:
         """The fitted model, ready for JSON."""
         return {
@@ -57,7 +68,8 @@ class Painting:
             "variants": self.account.rows,
             "dropped": self.account.dropped,
             "panel": self.panel_sizes,
-            "proportions": dict(zip(self.panel_sizes, self.model.proportions.tolist(), strict=True)),
+            "proportions": self.proportions,
+            "prior_proportions": dict(zip(self.panel_sizes, self.model.proportions.tolist(), strict=True)),
             "generations": self.model.generations,
             "switches_per_cm": self.model.switches_per_cm,
             "evidence_weight": self.weight,
@@ -123,7 +135,7 @@ def paint(
     size = max(4, min(64, 1024 // len(members) ** 2))
     groups = np.array_split(np.arange(len(people)), -(-len(people) // size))
     lengths = np.zeros((len(chromosomes), len(members), len(people)))
-    parts = []
+    parts, unpainted = [], np.zeros(len(people), bool)
     with ThreadPoolExecutor(threads) as pool:
         for done, index in enumerate(fitting if models[0].cohort_cm else ()):
             report_progress("Estimating each person's proportions", done / len(fitting))
@@ -133,11 +145,15 @@ def paint(
         for index, markers in enumerate(chromosomes):
             step = f"Painting chromosome {chromosome_name(markers.chrom)}"
             report_progress(step, index / len(chromosomes))
+            if markers.chrom != X:
+                unpainted |= ~load(index).paired
             work = partial(_painted, load(index), models, weight, lengths.sum(axis=0) - lengths[index])
             for done, part in enumerate(pool.map(work, groups)):
                 parts.append(part)
                 report_progress(step, (index + done / len(groups)) / len(chromosomes))
 
+    if unpainted.any():
+        tally.note(f"People with too many missing alleles to paint some autosome: {unpainted.sum():,}.")
     if accuracy < _LOW_ACCURACY:
         tally.note(
             f"Only {accuracy:.0%} of calls are right on mosaics of the panel's own haplotypes. Use a larger "

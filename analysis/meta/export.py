@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import tomli_w
 
 from analysis.errors import InputError
 from analysis.genome import UNPLACED, chromosome_name
@@ -16,13 +15,13 @@ from analysis.meta.loci import loci
 from analysis.meta.pooling import MetaAnalysis, Results
 from analysis.meta.scan import joined, strong_rows
 from analysis.meta.ssf import ssf_metadata, ssf_table
-from analysis.study.manifest import FILE_NAME, FileEntry
+from analysis.study.manifest import FileEntry
+from analysis.study.result_folders import describe_results
 from analysis.writing import output_paths, replacing, tsv_bytes, write_tsv
 
 MAIN_FILE, SSF_FILE, LOCI_FILE, COHORTS_FILE = "meta.tsv.gz", "meta.ssf.tsv.gz", "loci.tsv", "cohorts.tsv"
 _FIVE_DECIMALS = ("neglog10p_", "i2", "q_", "z_")
 _SSF_METADATA = f"{SSF_FILE}-meta.yaml"
-_OUR_MANIFEST = "# Written by clinal meta, which replaces this file as long as this line is here.\n"
 _FIRST = (
     "variant",
     "chrom",
@@ -133,22 +132,12 @@ def _write_results(
 
 
 def _describe(analysis: MetaAnalysis, folder: Path, groups: dict[str, str], stale: list[str]) -> None:
-    """A `study.toml` that opens the folder. A user's own is left alone."""
-    path = folder / FILE_NAME
-    if path.exists() and not path.read_bytes().startswith(_OUR_MANIFEST.encode()):
-        return
+    """A `study.toml` that opens the folder."""
     known: dict[str, Any] = {"trait": analysis.pool.trait or None, "build": analysis.build}
     entries = [FileEntry(path=MAIN_FILE, label="Meta-analysis", **known)]
     entries += [
         FileEntry(path=name, label=group, cohort=group, group=group, **known)
         for group, name in groups.items()
     ]
-    ignored = tomli_w.dumps(
-        {
-            "version": 1,
-            "simulated": analysis.pool.simulated,
-            "ignore": [SSF_FILE, _SSF_METADATA, LOCI_FILE, COHORTS_FILE, *stale],
-        }
-    )
-    with replacing(path) as file:
-        file.write((_OUR_MANIFEST + "\n".join([ignored, *(entry.as_toml() for entry in entries)])).encode())
+    ignored = [SSF_FILE, _SSF_METADATA, LOCI_FILE, COHORTS_FILE, *stale]
+    describe_results(folder, "meta", ignored, simulated=analysis.pool.simulated, entries=entries)

@@ -17,10 +17,10 @@ from analysis.runtime.cache import digest
 from analysis.study.discovery import Found
 from analysis.study.inputs import Input
 from analysis.study.manifest import FILE_NAME
+from analysis.study.result_folders import home_of
 from analysis.study.study import Study, open_study, study_of
 
 _USUAL_GROUPS = {"AFR", "AMR", "CSA", "EAS", "EUR", "HIS", "MID", "SAS"}
-_LEVELS_ABOVE = 3
 
 
 @dataclass(frozen=True)
@@ -175,11 +175,7 @@ def _refuse_overlap(items: Sequence[Input]) -> None:
 def open_files(paths: Sequence[Path]) -> Study:
     """A study of these files alone, which keep what a `study.toml` in a folder above says of them."""
     places = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
-    homes = {
-        place: next((up for up in place.parents[:_LEVELS_ABOVE] if (up / FILE_NAME).is_file()), None)
-        for place in places
-    }
-    studies = [open_study(home) for home in set(homes.values()) if home]
+    studies = [open_study(home) for home in set(map(home_of, places)) if home]
     known = {file.path: file for study in studies for file in study.files}
     builds = {study.build for study in studies} if known.keys() >= set(places) else set()
     simulated = any(study.simulated and file.path in places for study in studies for file in study.files)

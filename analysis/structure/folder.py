@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
-import tomli_w
 
 from analysis.errors import InputError
 from analysis.readers.source import Kind
@@ -15,8 +14,8 @@ from analysis.structure.recipe import Panel, Recipe
 from analysis.structure.study_diagnosis import axes_of
 from analysis.structure.study_structure import Structure, genotypes_of, structure_of
 from analysis.study import variables
-from analysis.study.manifest import FILE_NAME, VERSION
 from analysis.study.people import join_people
+from analysis.study.result_folders import any_simulated, describe_results
 from analysis.study.study import Study, study_of
 from analysis.writing import output_paths, replacing, tsv_bytes, write_tsv
 
@@ -77,7 +76,6 @@ def _label_column(study: Study, name: str | None) -> str:
 
 
 def write_folder(study: Study, recipe: Recipe, extras: Extras, folder: Path) -> Structure:
-    """A `study.toml` is added unless the folder has one."""
     wanted = _core_tables(study, recipe, extras)
     if extras.group or extras.supervised or extras.ancestries is not None or extras.clusters:
         wanted |= _further_tables(study, recipe, extras)
@@ -91,10 +89,7 @@ def write_folder(study: Study, recipe: Recipe, extras: Extras, folder: Path) -> 
     for path, table in zip(paths, wanted.values(), strict=True):
         path.parent.mkdir(exist_ok=True)
         write_tsv(path, table())
-    if not (folder / FILE_NAME).exists():
-        (folder / FILE_NAME).write_text(
-            tomli_w.dumps({"version": VERSION, "ignore": _NOT_FOR_PAGES}), encoding="utf-8"
-        )
+    describe_results(folder, "pca", _NOT_FOR_PAGES, simulated=any_simulated(inputs))
     return structure
 
 

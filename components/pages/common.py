@@ -30,6 +30,12 @@ def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def ranked_shares(shares: Mapping[str, float]) -> str:
+    """Such as "80.0% AFR and 20.0% EUR": largest first, and without those that are absent."""
+    present = sorted((name for name in shares if shares[name] > 0), key=lambda name: -shares[name])
+    return listed([f"{shares[name]:.1%} {name}" for name in present])
+
+
 def dropped_rows(account: Account) -> str:
     return "; ".join(f"{reason}: {count:,}" for reason, count in account.dropped.items())
 

@@ -55,7 +55,7 @@ def paint(
     from analysis.study.people import join_people
     from analysis.study.study import study_of
     from analysis.writing import output_paths
-    from components.pages.common import dropped_note, listed, people
+    from components.pages.common import dropped_note, people, ranked_shares
 
     given = (
         (Kind.GENOTYPES, query),
@@ -66,7 +66,7 @@ def paint(
     studies = [study_of({kind: [path]}) for kind, path in given]
     items = [study.only(kind) for study, (kind, _) in zip(studies, given, strict=True)]
     inputs = [source.path for item in items for source in item.sources]
-    *tables, model_file = output_paths(out, [*folder.TABLES, "model.json"], inputs)
+    *tables, model_file = output_paths(out, [*folder.TABLES, folder.MODEL], inputs)
     notes = [note for item in items[::-1] for note in dropped_note(item.label, item.dataset().account)]
     wanted = [name.strip() for name in ancestries.split(",") if name.strip()]
     result = painting.paint(
@@ -77,7 +77,7 @@ def paint(
         second_pass=second_pass,
         threads=threads,
     )
-    folder.write_tables(tables, result.tracts, result.repaired, result.switches)
+    folder.write_tables(tables, result.tracts, result.repaired, result.switches, inputs)
     model_file.write_text(json.dumps(result.facts(), indent=2) + "\n", encoding="utf-8")
     if export:
         cohort = folder.repaired_cohort(items[0], result.repaired, result.switches)
@@ -87,12 +87,9 @@ def paint(
 
     show_notes([*notes, *dropped_note("Variants to paint", result.account), *result.account.notes])
     model = result.model
-    shares = [
-        f"{share:.1%} {name}" for name, share in zip(result.panel_sizes, model.proportions, strict=True)
-    ]
     show(
         f"Painted {people(len(result.tracts.samples))} at {result.account.rows:,} variants: "
-        f"{listed(shares)}, about {model.generations:.1f} generations since admixture.\nPhase switches: "
-        f"{model.switches_per_cm:.2g} per cM; {len(result.switches):,} undone.\nOn mosaics of held-out "
-        f"panel haplotypes, {result.panel_accuracy:.1%} of calls are right."
+        f"{ranked_shares(result.proportions)}, with {model.generations:.1f} generations fitted, which tends "
+        f"to run low.\nPhase switches: {model.switches_per_cm:.2g} per cM; {len(result.switches):,} "
+        f"undone.\nOn mosaics of held-out panel haplotypes, {result.panel_accuracy:.1%} of calls are right."
     )

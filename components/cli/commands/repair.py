@@ -61,7 +61,7 @@ def repair(
     cohort = (
         folder.repaired_cohort(items[Kind.GENOTYPES], result.tracts, result.switches) if genotypes else None
     )
-    folder.write_tables(tables, called, result.tracts, result.switches)
+    folder.write_tables(tables, called, result.tracts, result.switches, inputs)
     folder.write_exports(out, folder.exported_files(export or (), called, result.tracts, cohort), inputs)
     notes = [note for item in items.values() for note in dropped_note(item.label, item.dataset().account)]
     if cohort and (left_out := len(cohort.genotypes.samples) - len(cohort.people)):

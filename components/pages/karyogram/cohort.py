@@ -9,7 +9,7 @@ from analysis.local_ancestry.cohort import GenomeAxis, painted_rows
 from analysis.local_ancestry.proportions import cohort_proportions
 from analysis.readers.tracts import Tracts, without_second_x
 from components.figures.tracks import cohort_figure
-from components.pages.common import listed, looks_for, people
+from components.pages.common import looks_for, people, ranked_shares
 from components.pages.karyogram.controls import KaryogramView, aliases_of, chosen_people, to_person, zoom
 from components.spec.exhibit import Exhibit
 from components.spec.page import Card, Tab, Visit
@@ -32,8 +32,7 @@ def painting(visit: Visit, view: KaryogramView) -> Exhibit:
         rows, drawn, aliases_of(view, drawn.index), axis, looks_for(visit, tracts.ancestries)
     )
 
-    means = shares.mean().sort_values(ascending=False)
-    parts = listed([f"{share:.1%} {name}" for name, share in means.items() if share > 0])
+    parts = ranked_shares({str(name): share for name, share in shares.mean().items()})
     who = (
         f"the {len(shares):,} selected people with tracts"
         if visit.selected is not None

@@ -11,7 +11,7 @@ from analysis.local_ancestry.study_painting import PaintRequest, painting_of
 from analysis.readers.source import Kind
 from analysis.readers.tracts import Tracts
 from analysis.writing import tsv_bytes
-from components.pages.common import dropped_note, listed, people
+from components.pages.common import dropped_note, listed, people, ranked_shares
 from components.pages.karyogram import cohort as cohort_tab
 from components.pages.karyogram import controls
 from components.pages.karyogram.paint_controls import PAINTED, PaintView
@@ -31,9 +31,6 @@ def summary(visit: Visit, view: PaintView) -> Exhibit:
     def link(tab: str) -> Link:
         return Link("/karyogram", {**view.query, "tab": [tab], "tracts": [PAINTED]})
 
-    shares = [
-        f"{share:.1%} {name}" for name, share in zip(result.panel_sizes, model.proportions, strict=True)
-    ]
     switches = f"{model.switches_per_cm:.2g} per cM" if model.switches_per_cm else "None seen"
     stats = [
         Stat(
@@ -43,7 +40,7 @@ def summary(visit: Visit, view: PaintView) -> Exhibit:
             link("cohort"),
         ),
         Stat("Phase switches", switches, f"{len(result.switches):,} undone", link("region")),
-        Stat("Generations", f"{model.generations:.1f}", "as the caller fits them", link("lengths")),
+        Stat("Generations", f"{model.generations:.1f}", "a fit that tends to run low", link("lengths")),
         Stat("Panel's accuracy", f"{result.panel_accuracy:.1%}", "on held-out mosaics"),
     ]
     notes = []
@@ -58,7 +55,8 @@ def summary(visit: Visit, view: PaintView) -> Exhibit:
     whole = controls.view(visit, Form({**view.query, "tracts": [PAINTED], "chrom": [controls.ALL]}, "cohort"))
     assert isinstance(whole, controls.KaryogramView)
     return Exhibit(
-        f"{listed(shares)}, at {result.account.rows:,} variants, against a panel of {panel}.",
+        f"{ranked_shares(result.proportions)}, at {result.account.rows:,} variants, against a panel of "
+        f"{panel}.",
         cohort_tab.painting(visit, whole).figure,
         stats=stats,
         files=_files(visit, view.request),

@@ -7,7 +7,7 @@ from analysis.genome import chromosome_name
 from analysis.local_ancestry.exports import named_chromosomes
 from analysis.local_ancestry.proportions import person_proportions
 from components.figures.karyogram import karyogram_figure
-from components.pages.common import counted, dropped_note, listed, looks_for
+from components.pages.common import counted, dropped_note, looks_for, ranked_shares
 from components.pages.karyogram.controls import KaryogramView, to_region
 from components.spec.exhibit import Exhibit
 from components.spec.page import Card, Tab, Visit
@@ -16,8 +16,7 @@ from components.spec.page import Card, Tab, Visit
 def karyogram(visit: Visit, view: KaryogramView) -> Exhibit:
     tracts = view.cohort.of_person(view.person)
     shares = person_proportions(tracts, view.person, view.build)
-    ranked = sorted(shares.proportions.items(), key=lambda pair: -pair[1])
-    parts = listed([f"{share:.1%} {name}" for name, share in ranked if share > 0])
+    parts = ranked_shares(shares.proportions)
     sentence = (
         f"{parts} by length, in {counted(shares.n_tracts, 'tract')} that cover {shares.called_share:.0%} of "
         "the autosomes."

@@ -194,3 +194,26 @@ def test_the_command_writes_a_study_and_exports_that_agree_with_it(cohort, clina
     assert np.array_equal(
         *(read(Kind.GENOTYPES, path).counts() for path in (query, again / "export/repaired.vcf.gz"))
     )
+
+
+def test_results_of_simulated_data_say_so_and_numbers_serve_as_labels(cohort, clinal, tmp_path):
+    (home := tmp_path / "study").mkdir()
+    (home / "study.toml").write_text("simulated = true\n")
+    labels, out = tmp_path / "labels.txt", tmp_path / "out"
+    labels.write_text("".join(f"{member} {row // 30}\n" for row, member in enumerate(cohort.members)))
+    inputs = ("--reference", cohort.reference, "--labels", labels, "--map", cohort.map)
+    clinal("paint", shutil.copy(cohort.query, home), *inputs, "--out", out)
+    tracts = (study := open_study(out)).named(Kind.TRACTS, "tracts").dataset()
+    assert study.simulated and tracts.ancestries == ("0", "1", "2")
+    assert np.mean(calls_at(tracts, cohort.samples, cohort.pos) == cohort.truth) > 0.97
+
+
+def test_proportions_are_those_of_everyone_painted_and_people_left_out_are_counted(cohort, painted):
+    alleles = cohort.alleles.copy()
+    alleles[:, :2] = -1
+    result = painted(alleles)
+    calls = calls_at(result.tracts, cohort.samples, cohort.pos)
+    assert list(result.proportions.values()) == pytest.approx(
+        np.bincount(calls[calls >= 0]) / np.sum(calls >= 0), abs=5e-4
+    )
+    assert "People with too many missing alleles to paint some autosome: 1." in result.account.notes
