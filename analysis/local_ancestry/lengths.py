@@ -12,6 +12,8 @@ from analysis.genome import LAST_AUTOSOME
 from analysis.readers.tracts import Tracts
 
 BRIDGED_CM = 2.0
+_CALLED_OVER_TRUE = (0.5, 1.6)
+"""The extremes measured for three callers: missed tracts shorten a date, and phase errors lengthen it."""
 _FEWEST_CHANGES, _FEWEST_EXPECTED, _TEST_BINS, _DRAWN_BINS = 10, 10, 8, 24
 
 
@@ -21,7 +23,8 @@ class PulseFit:
     Attributes
     ----------
     generations, low, high
-        Redraws of ancestry per Morgan, with a 95% interval. Add 1 to count the first, unmixed generation.
+        Redraws of ancestry per Morgan, with a 95% interval that takes the tracts as true. Add 1 to count the
+        first, unmixed generation.
     changes
         Tracts over the minimum length that end in another ancestry.
     histogram
@@ -37,6 +40,11 @@ class PulseFit:
     degrees: int
     neglog10p: float
     histogram: pd.DataFrame
+
+    @property
+    def range_if_called(self) -> tuple[float, float]:
+        """The interval, widened by the errors seen in dates from a caller's tracts. It has no level."""
+        return self.low / _CALLED_OVER_TRUE[1], self.high / _CALLED_OVER_TRUE[0]
 
 
 def fit_pulse(tracts: Tracts, shortest_cm: float = 0.0) -> PulseFit:

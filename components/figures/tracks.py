@@ -169,9 +169,7 @@ def cohort_figure(
 def mean_figure(result: MeanAncestry, ancestry: str, colour: str) -> go.Figure:
     table = result.table
     x = result.axis.place(table["chrom"].to_numpy(), table["pos"].to_numpy())
-    figure = new_figure(
-        "", f"Share of haplotypes that are {plain(ancestry)}", legend=LEGEND_ABOVE, margin={"t": 36}
-    )
+    figure = new_figure("", f"Share of {plain(ancestry)}", legend=LEGEND_ABOVE, margin={"t": 36})
     called = table["mean"].notna().to_numpy()
     band = {"x": x[called], "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
     figure.add_scatter(y=table["low"][called], showlegend=False, **band)

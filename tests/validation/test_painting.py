@@ -73,18 +73,53 @@ def test_repair_restores_more_than_tractor(root, at_markers):
     assert repair_tracts(read(Kind.TRACTS, root / "two_way/rfmix.msp.tsv")).switches.empty
 
 
+def mean_counts(root, reference):
+    labels = pd.read_table(root / "real_asw/reference_labels.tsv", header=None, index_col=0)[1]
+    own = labels.reindex(reference.samples["sample"]).to_numpy()
+    return [reference.counts()[:, own == name].mean(axis=1) for name in ("AFR", "EUR")]
+
+
 def test_real_haplotypes_give_the_proportion_that_allele_frequencies_do(root):
     query, reference = (
         read(Kind.GENOTYPES, root / name) for name in ("real_asw/query.vcf.gz", "reference.vcf.gz")
     )
-    labels = pd.read_table(root / "real_asw/reference_labels.tsv", header=None, index_col=0)[1]
-    own = labels.reindex(reference.samples["sample"]).to_numpy()
-    african, european = (reference.counts()[:, own == name].mean(axis=1) for name in ("AFR", "EUR"))
+    african, european = mean_counts(root, reference)
     contrast = african - european
     expected = (query.counts().mean(axis=1) - european) @ contrast / (contrast @ contrast)
     result = painted(root, "real_asw")
     assert result.model.proportions[0] == pytest.approx(expected, abs=0.025)
     assert result.model.switches_per_cm > 0.1
+
+
+def test_allele_frequencies_side_with_us_where_flare_sees_no_european_haplotype(root, at_markers):
+    query, reference = (
+        read(Kind.GENOTYPES, root / name) for name in ("real_asw/query.vcf.gz", "reference.vcf.gz")
+    )
+    african, european = mean_counts(root, reference)
+    ours, theirs = (
+        at_markers(tracts).reshape(len(african), -1, 2).sum(axis=2)
+        for tracts in (
+            painted(root, "real_asw").tracts,
+            read(Kind.TRACTS, root / "real_asw/flare.anc.vcf.gz"),
+        )
+    )
+    disputed = (ours == 1) & (theirs == 0)
+    counts = query.counts()[:, np.argsort(query.samples["sample"].to_numpy())]
+    contrast = disputed * (european - african)[:, None] / 2
+    copies = np.sum(contrast * (counts - african[:, None])) / np.sum(contrast**2)
+    assert disputed.mean() > 0.7 * np.mean(ours != theirs) and copies == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("case", "true"), [("two_way", 9), ("three_way", 12), ("two_way_rephased", 9)])
+def test_the_range_for_calls_holds_the_true_date_for_each_caller(root, case, true):
+    genetic_map = read(Kind.MAP, root / "chr22.plink.map")
+    imported = (
+        with_centimorgans(read(Kind.TRACTS, root / case / name), genetic_map, "GRCh37")
+        for name in ("flare.anc.vcf.gz", "rfmix.msp.tsv")
+    )
+    for tracts in (painted(root, case).repaired, *(repair_tracts(own).tracts for own in imported)):
+        low, high = fit_pulse(tracts, 2).range_if_called
+        assert low < true < high
 
 
 def test_dates_match_those_published_with_the_tracts(root):

@@ -21,6 +21,7 @@ from analysis.local_ancestry.study_tracts import (
 from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.source import Kind
 from analysis.readers.tracts import Tracts
+from analysis.readers.tracts.recognition import BREAKPOINTS
 from analysis.runtime.cache import cached
 from analysis.study.people import readable
 from components.pages.common import people
@@ -203,6 +204,15 @@ def in_centimorgans(visit: Visit, view: KaryogramView, tracts: Tracts) -> Tracts
     return with_centimorgans(tracts, genetic_map, genetic_map.account.build or view.build)
 
 
+def repair_of(visit: Visit, view: KaryogramView, label: str) -> Repair:
+    """True tracts need it too, if they follow the switches of the genotypes' phase."""
+
+    def compute() -> Repair:
+        return repair_tracts(in_centimorgans(visit, view, visit.study.named(Kind.TRACTS, label).read(Tracts)))
+
+    return cached(("repair", visit.study.key, view.source, view.request, label, view.build), compute)
+
+
 def versions(visit: Visit, view: KaryogramView) -> tuple[dict[str, Tracts], Repair | None]:
     """As called, repaired and, if known, true; with the repair, if the calls were repaired here."""
     study, repair = visit.study, None
@@ -212,17 +222,24 @@ def versions(visit: Visit, view: KaryogramView) -> tuple[dict[str, Tracts], Repa
     elif f"{view.source}_repaired" in inputs:
         repaired = inputs[f"{view.source}_repaired"].read(Tracts)
     else:
-        key = ("repair", study.key, view.source, view.build)
-        repair = cached(key, lambda: repair_tracts(in_centimorgans(visit, view, view.cohort.tracts)))
+        repair = repair_of(visit, view, view.source)
         repaired = repair.tracts
     truth = {TRUE: inputs[view.truth].read(Tracts)} if view.truth else {}
     return {CALLED: view.cohort.tracts, REPAIRED: repaired, **truth}, repair
 
 
+def is_simulated_truth(visit: Visit, view: KaryogramView) -> bool:
+    """Whether the tracts on show are a simulator's own, and no caller's."""
+    if view.request:
+        return False
+    is_breakpoints = visit.study.named(Kind.TRACTS, view.source).format == BREAKPOINTS
+    return bool(_TRUTH.search(view.source)) or (is_breakpoints and visit.study.simulated)
+
+
 def repair_sentence(repair: Repair) -> str:
     counts = (
-        f"both haplotypes change within {repair.reach_cm or 1:g} cM {repair.opposite:,} times in opposite "
-        f"directions, as at a phase switch, against {repair.parallel:,} times in the same direction."
+        f"within {repair.reach_cm or 1:g} cM, both haplotypes change {repair.opposite:,} times in opposite "
+        f"directions, as at a phase switch, and {repair.parallel:,} times in the same direction."
     )
     if repair.reach_cm is None:
         return f"The phase looks sound, and was left alone: {counts}"

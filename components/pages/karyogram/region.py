@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.genome import X
 from analysis.local_ancestry.cohort import GenomeAxis
-from analysis.local_ancestry.comparison import agreement, switches_between
+from analysis.local_ancestry.comparison import agreement, ancestry_changes, switches_between
 from analysis.local_ancestry.exports import named_chromosomes
 from analysis.local_ancestry.genetic_scale import NO_MAP
 from analysis.local_ancestry.study_tracts import among
@@ -18,6 +18,7 @@ from components.pages.karyogram.controls import (
     REPAIRED,
     TRUE,
     KaryogramView,
+    repair_of,
     repair_sentence,
     to_region,
     versions,
@@ -43,14 +44,20 @@ def region(visit: Visit, view: KaryogramView) -> Exhibit:
     sentence = f"No phase switch shows on {place}."
     if len(switches):
         sentence = (
-            f"Undoing {counted(len(switches), 'phase switch', 'phase switches')} on {place} turns "
-            f"{counted(len(frames[CALLED]), 'tract')} into {len(frames[REPAIRED]):,}."
+            f"Undoing {counted(len(switches), 'phase switch', 'phase switches')} on {place} takes "
+            f"{ancestry_changes(frames[CALLED]):,} changes of ancestry to "
+            f"{ancestry_changes(frames[REPAIRED]):,}."
         )
-    if {TRUE, REPAIRED} <= own.keys():
-        before, after = (agreement(own[name], own[TRUE]) for name in (CALLED, REPAIRED))
+    if view.truth and {TRUE, REPAIRED} <= own.keys():
+        mended = repair_of(visit, view, view.truth)
+        before, after = (agreement(own[name], _shown(view, mended.tracts)) for name in (CALLED, REPAIRED))
+        notes += ["Both are compared with the truth after its own phase switches are undone."] * bool(
+            len(mended.switches)
+        )
         if before.people and after.people:
             sentence += (
-                f" {before.haploid:.1%} matches the truth as called, and {after.haploid:.1%} repaired."
+                f" Of the length, {before.haploid:.1%} matches the truth as called, and {after.haploid:.1%} "
+                "repaired."
             )
     notes.append("Which haplotype is on top is arbitrary, and does not identify the parent.")
     if repair:
