@@ -60,7 +60,7 @@ def parse_region(text: str) -> Region | None:
         return Region(chrom, 1, chrom, LAST_POSITION)
     start, end = (min(int(part.replace(",", "")), LAST_POSITION) for part in (match[2], match[4] or match[2]))
     if (last, end) < (chrom, start):
-        raise InputError(f"The region {text} ends before it starts. Write it like 6:25000000-34000000.")
+        raise InputError(f"{text} is not a region: it ends before it starts. Write it like 6:100-900.")
     return Region(chrom, start, last, end)
 
 

@@ -1,19 +1,18 @@
 """Regions of the genome, and those of a GWAS that are worth fine-mapping."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from analysis.association import regions
+from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
 from analysis.errors import InputError
-from analysis.genome import UNPLACED, chromosome_code, chromosome_name
+from analysis.genome import UNPLACED, chromosome_name
 from analysis.readers.sumstats.dataset import Variants
 
 DEFAULT_FLANK_KB = 250
-SIGNIFICANT = -np.log10(5e-8)
 PEAK_SPACING = 500_000
-_REGION = re.compile(r"(\w+):(\d{1,10})(?:[-–](\d{1,10}))?")
 
 
 @dataclass(frozen=True)
@@ -28,17 +27,11 @@ class Region:
 
 def parse_region(text: str, flank_kb: float = DEFAULT_FLANK_KB) -> Region:
     """`10:88800000-89000000`, or `10:88914596` with `flank_kb` on either side."""
-    match = _REGION.fullmatch(re.sub(r"[,\s]", "", text))
-    if (
-        not match
-        or (chrom := chromosome_code(match[1])) == UNPLACED
-        or int(match[3] or match[2]) < int(match[2])
-    ):
+    place = regions.parse_region(text) if ":" in text else None
+    if place is None or place.last_chrom != place.chrom:
         raise InputError(f"“{text[:40]}” is not a region. Write it as 10:88914596 or 10:88800000-89000000.")
-    if match[3]:
-        return Region(chrom, int(match[2]), int(match[3]))
-    centre, flank = int(match[2]), round(1000 * flank_kb)
-    return Region(chrom, max(centre - flank, 1), centre + flank)
+    flank = round(1000 * flank_kb) if place.start == place.end else 0
+    return Region(place.chrom, max(place.start - flank, 1), place.end + flank)
 
 
 def find_peaks(variants: Variants) -> pd.DataFrame:
@@ -48,7 +41,7 @@ def find_peaks(variants: Variants) -> pd.DataFrame:
     neglog10p.
     """
     values = np.where(variants.chrom != UNPLACED, variants.neglog10p, -1)
-    rows = np.flatnonzero(values >= np.clip(values.max(), 0, SIGNIFICANT))
+    rows = np.flatnonzero(values >= np.clip(values.max(), 0, GENOME_WIDE_NEGLOG10P))
     peaks = []
     for chrom in np.unique(variants.chrom[rows]):
         left = rows[variants.chrom[rows] == chrom]

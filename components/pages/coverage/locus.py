@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.arrays import Ints
+from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
 from analysis.finemapping.credible_sets import corrected_set, coverage_curves, credible_set
 from analysis.finemapping.evidence import load_evidence
 from analysis.finemapping.ld import coarse_r2
 from analysis.finemapping.locus import MAX_THRESHOLD
-from analysis.finemapping.regions import SIGNIFICANT
 from analysis.finemapping.study_loci import peaks
 from analysis.finemapping.study_mapping import MappedLocus, variant_table
 from analysis.readers.sumstats.pvalues import neglog10p_of_z
@@ -148,7 +148,7 @@ def member_rows(locus: MappedLocus, variants: Ints) -> pd.DataFrame:
 def headline(_visit: Visit, view: LocusView) -> Stat:
     if view.locus.region:
         item = view.locus.statistics
-        count = int((peaks(item)["neglog10p"] >= SIGNIFICANT).sum())
+        count = int((peaks(item)["neglog10p"] >= GENOME_WIDE_NEGLOG10P).sum())
         return Stat("", counted(count, "locus", "loci"), f"to fine-map in {item.label}")
     chosen = credible_set(view.mapped.mapping)
     if np.isnan(chosen.corrected_coverage):
