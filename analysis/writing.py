@@ -1,6 +1,7 @@
 """Writing results: whole or not at all, never over an input, and with text that stays text."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,17 @@ def output_paths(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> 
     return paths
 
 
+def file_names(labels: Iterable[str]) -> dict[str, str]:
+    """A name for each group's file that is safe, and distinct even where letter case does not count."""
+    names: dict[str, str] = {}
+    for label in labels:
+        stem = re.sub(r"[^\w-]+", "_", label).strip("_-")[:80] or "group"
+        while f"{stem}.tsv.gz".casefold() in map(str.casefold, names.values()):
+            stem += "_"
+        names[label] = f"{stem}.tsv.gz"
+    return names
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that appears under its name only once it is complete, compressed if the name says so."""
@@ -49,24 +61,39 @@ def write_tsv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None
 
 def tsv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:
     """Missing values are NA. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    columns = [_cells(pa.array(frame.iloc[:, index], from_pandas=True)) for index in range(frame.shape[1])]
+    columns = [
+        text_cells(pa.array(frame.iloc[:, index], from_pandas=True)) for index in range(frame.shape[1])
+    ]
     sink = pa.BufferOutputStream()
     if header:
-        names = _cells(pa.array(list(map(str, frame.columns)), pa.string())).to_pylist()
+        names = text_cells(pa.array(list(map(str, frame.columns)), pa.string())).to_pylist()
         sink.write("\t".join(names).encode() + b"\n")
     options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none")
     csv.write_csv(pa.table(columns, names=list(map(str, range(len(columns))))), sink, options)
     return bytes(sink.getvalue())
 
 
-def _cells(values: pa.Array) -> pa.Array:
+def text_cells(values: pa.Array) -> pa.Array:
+    """Values as they are written: numbers as they are, NA for missing ones, and text made harmless."""
+    if pa.types.is_dictionary(values.type) and isinstance(values, pa.Array):
+        words = text_cells(values.dictionary).cast(pa.string())
+        return pc.fill_null(words.take(values.indices), "NA")
     is_number = pa.types.is_floating(values.type) or pa.types.is_integer(values.type)
     if is_number and not values.null_count:
         return values
     text = pc.fill_null(values.cast(pa.string()), "NA")
-    if is_number or not pc.any(pc.match_substring_regex(text, rf'["\t\r\n]|{_FORMULA}')).as_py():
+    if is_number or _is_harmless(text):
         return text
     text = pc.replace_substring(pc.replace_substring_regex(text, r"[\t\r\n]", " "), '"', "'")
     return pc.if_else(
         pc.match_substring_regex(text, _FORMULA), pc.binary_join_element_wise("'", text, ""), text
     )
+
+
+def _is_harmless(text: pa.Array) -> bool:
+    """One look at all the bytes clears most columns, many times sooner than a search of each cell."""
+    buffers = [chunk.buffers()[2] for chunk in getattr(text, "chunks", [text])]
+    letters = b"".join(filter(None, buffers))
+    if not any(sign in letters for sign in b'"\t\r\n=@+-') or not letters.translate(None, b"+-?0"):
+        return True
+    return not pc.any(pc.match_substring_regex(text, rf'["\t\r\n]|{_FORMULA}')).as_py()

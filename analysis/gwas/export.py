@@ -16,9 +16,9 @@ from analysis.gwas.methods import applicable, scan_by, scan_by_ancestry, scans_w
 from analysis.gwas.ordinary import inflation_of
 from analysis.gwas.scan import Scan
 from analysis.gwas.settings import TITLES, Method, Settings
-from analysis.gwas.tables import ancestry_table, file_names, sumstats_table
+from analysis.gwas.tables import ancestry_table, sumstats_table
 from analysis.study.inputs import Input
-from analysis.writing import output_paths, write_tsv
+from analysis.writing import file_names, output_paths, write_tsv
 
 MAIN_FILE = "sumstats.tsv.gz"
 _ROWS_AT_A_TIME = 500_000

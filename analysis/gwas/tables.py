@@ -1,8 +1,5 @@
 """Scans as tables of summary statistics, in columns that Clinal and other tools read."""
 
-import re
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -53,14 +50,3 @@ def ancestry_table(scan: AncestryScan, variants: pd.DataFrame, used: Bools) -> p
     overall = pd.DataFrame({f"p_{name}": _results(test)["p"] for name, test in tests.items()})
     shared = scan.joint.table.filter(["n", "firth"])
     return pd.concat([_sites(variants), shared, *parts, overall], axis=1)[used]
-
-
-def file_names(labels: Iterable[str]) -> dict[str, str]:
-    """A name for each group's file that is safe, and distinct even where letter case does not count."""
-    names: dict[str, str] = {}
-    for label in labels:
-        stem = re.sub(r"[^\w-]+", "_", label).strip("_-")[:80] or "group"
-        while f"{stem}.tsv.gz".casefold() in map(str.casefold, names.values()):
-            stem += "_"
-        names[label] = f"{stem}.tsv.gz"
-    return names

@@ -17,7 +17,7 @@ from analysis.meta.scan import joined, strong_rows
 from analysis.meta.ssf import ssf_metadata, ssf_table
 from analysis.study.manifest import FileEntry
 from analysis.study.result_folders import describe_results
-from analysis.writing import output_paths, replacing, tsv_bytes, write_tsv
+from analysis.writing import file_names, output_paths, replacing, tsv_bytes, write_tsv
 
 MAIN_FILE, SSF_FILE, LOCI_FILE, COHORTS_FILE = "meta.tsv.gz", "meta.ssf.tsv.gz", "loci.tsv", "cohorts.tsv"
 _FIVE_DECIMALS = ("neglog10p_", "i2", "q_", "z_")
@@ -92,8 +92,6 @@ def export(analysis: MetaAnalysis, folder: Path, inputs: Iterable[Path], model: 
 
 
 def _group_files(analysis: MetaAnalysis, folder: Path, inputs: list[Path]) -> dict[str, str]:
-    from analysis.gwas.tables import file_names
-
     names = file_names(analysis.found.groups)
     output_paths(folder / "groups", names.values(), inputs)
     return {group: f"groups/{name}" for group, name in names.items()}

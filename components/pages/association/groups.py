@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
+from analysis.writing import file_names
 from components.figures.association import qq_panels
 from components.figures.palette import in_natural_order
 from components.pages.association import verdicts as shown
@@ -59,7 +60,7 @@ def panels(visit: Visit, question: Question) -> Exhibit:
 
 
 def results(_visit: Visit, question: Question) -> Exhibit:
-    from analysis.gwas.tables import file_names, sumstats_table
+    from analysis.gwas.tables import sumstats_table
 
     verdicts, notes = _judged(question)
     variants, files = question.cohort.genotypes.variants, []

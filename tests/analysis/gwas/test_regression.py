@@ -9,8 +9,9 @@ from scipy.special import expit, log_ndtr
 
 from analysis.errors import InputError
 from analysis.gwas.regression import fit, joint_tests, null_model, wald_tail
-from analysis.gwas.tables import file_names, p_text
+from analysis.gwas.tables import p_text
 from analysis.gwas.tails import chisq_tail, f_tail
+from analysis.writing import file_names
 
 
 def sample(seed, logistic, people=400, terms=1, missing=0.0):
