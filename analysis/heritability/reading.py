@@ -6,16 +6,28 @@ DEPENDS_ON_MODEL = (
     "The intercept too depends on the heritability model: one that suits the trait poorly moves it from 1 "
     "without any confounding."
 )
+USUAL_RATIO = 0.2
+"""Studies without confounding reach this, because neither the LD scores nor the model are exact."""
+
+
+def is_confounded(ratio: Estimate) -> bool:
+    return ratio.low > USUAL_RATIO
 
 
 def intercept_reading(h2: Estimate, intercept: Estimate, ratio: Estimate) -> str:
-    if intercept.low > 1:
-        if not ratio.value < 1:
-            return "None of the inflation rises with LD, which points to confounding."
-        return (
-            f"{ratio.value:.0%} ({max(ratio.low, 0):.0%} to {min(ratio.high, 1):.0%}) of the inflation does "
-            "not rise with LD, which points to confounding."
+    if is_confounded(ratio) and ratio.value >= 1:
+        return "None of the inflation rises with LD, which points to confounding."
+    if ratio.low > 0:
+        share = (
+            f"{min(ratio.value, 1):.0%} ({ratio.low:.0%} to {min(ratio.high, 1):.0%}) of the inflation does "
+            "not rise with LD"
         )
+        if is_confounded(ratio):
+            return f"{share}, which points to confounding."
+        verdict = "it is mostly polygenicity" if ratio.high < 0.5 else "confounding is not established"
+        return f"{share}. Clean studies reach {USUAL_RATIO:.0%}, so {verdict}."
+    if intercept.low > 1:
+        return "The mean χ² is not above 1, so there is no inflation to explain."
     if intercept.high < 1:
         return "The intercept is below 1, as after genomic control or under a model that fits poorly."
     if h2.low > 0:

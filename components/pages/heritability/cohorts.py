@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from analysis.errors import InputError
 from analysis.heritability.fit import Estimate
+from analysis.heritability.reading import USUAL_RATIO, is_confounded
 from analysis.heritability.setup import Setup
 from components.figures.groups import estimates_figure
 from components.pages.heritability.controls import HeritabilityView
@@ -75,7 +76,8 @@ def _fits(view: HeritabilityView) -> tuple[pd.DataFrame, list[str]]:
     def measure(setup: Setup) -> Row:
         found = heritability_of(setup, view.model)
         h2 = found.h2.times(to_liability(setup, view.prevalence, None)) if view.prevalence else found.h2
-        return _columns("h2", h2) | _columns("intercept", found.intercept) | {"extent": found.extent}
+        columns = _columns("h2", h2) | _columns("intercept", found.intercept) | _columns("ratio", found.ratio)
+        return columns | {"confounded": is_confounded(found.ratio), "extent": found.extent}
 
     return _each(view, measure)
 
@@ -104,8 +106,7 @@ def intercepts(visit: Visit, view: HeritabilityView) -> Exhibit:
         raise NothingToShow("The intercept is fixed at 1. Change that under More options.")
     table, _ = _fits(view)
     return Exhibit(
-        f"The intercept is clearly above 1 in {(table['intercept_low'] > 1).sum()} of {len(table)} result "
-        "sets.",
+        f"The intercept points to confounding in {table['confounded'].sum()} of {len(table)} result sets.",
         _figure(visit, view, table, "intercept", "Intercept", 1),
         numbers=lambda: table.rename(columns={"group": "results"}),
     )
@@ -155,8 +156,8 @@ COHORTS = Tab(
             "intercept-by-cohort",
             "Intercepts",
             intercepts,
-            "Above 1 points to confounding, or to a model or reference that does not suit the results. For "
-            "the same amount of either, the intercept grows with the sample size.",
+            "An inexact model or reference lifts the intercept too, and more so in a larger study. So it "
+            f"points to confounding only where it is clearly over {USUAL_RATIO:.0%} of the inflation.",
             height=440,
         ),
     ],

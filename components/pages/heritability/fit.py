@@ -1,6 +1,6 @@
 """The first tab: how much of the inflation is heritability."""
 
-from analysis.heritability.reading import intercept_reading
+from analysis.heritability.reading import USUAL_RATIO, intercept_reading
 from components.figures.heritability import fit_figure
 from components.pages.heritability.controls import HeritabilityView
 from components.pages.heritability.wording import (
@@ -93,7 +93,8 @@ TAB = Tab(
             fit,
             "A variant in LD with many others tags more causal variants, so under polygenicity its χ² is "
             "higher: the slope gives h². Confounding lifts all variants alike, and shows as an intercept "
-            "above 1. The ratio is the intercept's share of the inflation. A heritability model says which "
+            "above 1. The ratio is the intercept's share of the inflation; clean studies reach "
+            f"{USUAL_RATIO:.0%}. A heritability model says which "
             "variants are expected to contribute more, and the intercept too depends on it. Points that "
             "bend away from the line mean that the model, or the source of LD, does not suit the results. "
             "Intervals are 95%.",
