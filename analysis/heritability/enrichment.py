@@ -29,8 +29,7 @@ def enrichment_table(tagging: Tagging, fit: Fit) -> pd.DataFrame:
     categories = tagging.categories
     if categories is None:
         return terms
-    whole = categories.overlap[categories.deviations == 0][:1]
-    totals = whole[0] if len(whole) and whole.any() else tagging.totals
+    totals = categories.totals
     is_set = categories.binary & (categories.deviations > 0)
     size = np.where(is_set, categories.means, np.nan)
 

@@ -14,6 +14,11 @@ from analysis.readers.annotations import Annotations
 from analysis.readers.ld_scores import LDScores
 from analysis.readers.taggings import TaggingFile
 
+_NOT_ONLY_COMMON = (
+    "Shares, enrichment and τ* are among all the variants of the .annot files, which do not say which are "
+    "common. LDSC with --frqfile counts only those with MAF over 5%, so its figures differ."
+)
+
 
 def regression_variants(scores: LDScores, weights: LDScores | None) -> tuple[pd.DataFrame, Ints, Floats]:
     """The variants that both sets hold, their rows of `scores`, and their overcounts."""
@@ -48,14 +53,27 @@ def from_ld_scores(
         source = next((table for table in tables if table.names == scores.annotations), None)
         if source is None:
             notes.append("Enrichment needs the .annot files that these LD scores were made from.")
-        elif scores.m is not None and not np.allclose(source.values.sum(0, float), scores.m, 1e-3, 1):
+        elif scores.m is not None and not _add_up(source.values, scores.m):
             notes.append(
                 "The annotations do not add up to the LD scores' .M files, so there is no enrichment."
             )
         else:
-            categories = categories_of(source.names, source.values, np.ones(len(source.values)))
-            notes += ["Enrichment is among all of the panel's variants, rare ones too."] * common_only
+            values = _common_rows(source) if common_only else source.values
+            if common_only and not _add_up(values, totals):
+                values = source.values
+                notes.append(_NOT_ONLY_COMMON)
+            categories = categories_of(source.names, values, np.ones(len(values)))
     return Tagging(scores.annotations, scores.values[rows], overcount, totals, categories, tuple(notes))
+
+
+def _add_up(values: Floats, counts: Floats) -> bool:
+    return np.allclose(values.sum(0, float), counts, 1e-3, 1 + 1e-4 * counts.max())
+
+
+def _common_rows(table: Annotations) -> Floats:
+    """The MAF bins of the baseline-LD models hold the common variants. Without bins, every row."""
+    bins = [name.lower().startswith("mafbin") for name in table.names]
+    return table.values[table.values[:, bins].any(axis=1)] if any(bins) else table.values
 
 
 def from_ldak(file: TaggingFile, rows: Ints) -> Tagging:
@@ -67,7 +85,9 @@ def from_ldak(file: TaggingFile, rows: Ints) -> Tagging:
     # The file does not say which annotations are binary, but a binary one is unchanged by squaring.
     binary = np.isclose(np.diag(file.contributions), totals, rtol=1e-4) & (means >= 0) & (means <= 1)
     deviations = np.where(binary, np.sqrt(np.abs(means * (1 - means))), np.nan)
-    categories = Categories(file.categories, file.contributions.T * scale, means, deviations, binary, count)
+    categories = Categories(
+        file.categories, file.contributions.T * scale, totals * scale, means, deviations, binary, count
+    )
     return Tagging(
         file.categories,
         file.values[rows] * scale,

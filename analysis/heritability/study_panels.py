@@ -158,9 +158,7 @@ class StudyPanel:
         own = replace(model, method="ldsc", alpha=alpha, inflation="none", all_variants=False).key()
         scores = cached(("annotated scores", self.key, _digest(tested), own), compute)
         categories = categories_of(given.names, given.values[counted], shares[counted])
-        return Tagging(
-            given.names, scores, families.overcount, categories.overlap[0], categories, given.notes
-        )
+        return Tagging(given.names, scores, families.overcount, categories.totals, categories, given.notes)
 
     def expected(self, model: Model, alpha: float, taus: dict[str, float]) -> Floats:
         """Each panel variant's expected heritability, given the terms' coefficients."""

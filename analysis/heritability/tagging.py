@@ -22,12 +22,15 @@ class Categories:
     ----------
     overlap
         Entry (a, c) is the sum over variants of annotation a times term c's q.
+    totals
+        Each term's sum of q over these variants.
     means, deviations
         Of each annotation over the variants.
     """
 
     names: tuple[str, ...]
     overlap: Floats
+    totals: Floats
     means: Floats
     deviations: Floats
     binary: Bools
@@ -73,7 +76,9 @@ class Tagging:
             return self
         names = np.array(self.terms)
         note = f"No coefficient for {', '.join(names[~kept])}: empty, or a combination of other annotations."
-        categories = self.categories and replace(self.categories, overlap=self.categories.overlap[:, kept])
+        categories = self.categories and replace(
+            self.categories, overlap=self.categories.overlap[:, kept], totals=self.categories.totals[kept]
+        )
         scores, totals = self.scores[:, kept], self.totals[kept]
         return Tagging(
             tuple(names[kept].tolist()), scores, self.overcount, totals, categories, (*self.notes, note)
@@ -93,14 +98,15 @@ class Statistics:
 
 def categories_of(names: tuple[str, ...], values: Floats, shares: Floats) -> Categories:
     """For a model whose terms are each column of `values` (variants, annotations) times `shares`."""
-    overlap, (sums, squares) = np.zeros((len(names), len(names))), np.zeros((2, len(names)))
+    overlap, (totals, sums, squares) = np.zeros((len(names), len(names))), np.zeros((3, len(names)))
     binary = np.ones(len(names), bool)
     for start in range(0, len(values), _ROWS_AT_A_TIME):
         span = slice(start, start + _ROWS_AT_A_TIME)
         part = values[span].astype(float)
         overlap += part.T @ (part * shares[span, None])
+        totals += shares[span] @ part
         sums, squares = sums + part.sum(axis=0), squares + (part**2).sum(axis=0)
         binary &= ((part == 0) | (part == 1)).all(axis=0)
     means = sums / len(values)
     deviations = np.sqrt(np.maximum(squares / len(values) - means**2, 0))
-    return Categories(names, overlap, means, deviations, binary, len(values))
+    return Categories(names, overlap, totals, means, deviations, binary, len(values))

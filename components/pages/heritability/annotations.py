@@ -71,6 +71,8 @@ def enrichment(_visit: Visit, view: HeritabilityView) -> Exhibit:
 
 
 def coefficients(_visit: Visit, view: HeritabilityView) -> Exhibit:
+    from analysis.heritability.study_fits import heritability_of
+
     table = _table(view)
     clear = int((table["tau_p"] < 0.05 / len(table)).sum())
     shown = {name: column for name, column in _COLUMNS.items() if name in table}
@@ -81,6 +83,7 @@ def coefficients(_visit: Visit, view: HeritabilityView) -> Exhibit:
         .assign(_key=table["annotation"]),
         numbers=lambda: table,
         formats={title: style for title, style in shown.values() if style},
+        notes=heritability_of(view.setup, view.model).notes,
     )
 
 
