@@ -21,6 +21,7 @@ from analysis.study.inputs import Input
 
 FEWEST_VARIANTS = 1_000
 LEAST_INFO, LEAST_MAF = 0.9, 0.01
+_LEAST_SHARED = 0.05
 _MHC = (6, 25_000_000, 34_000_000)
 _AUTOSOMES_MB, _WHOLE = 2_700, 0.8
 _EFFECTIVE_SIZES = ("neff", "neffective")
@@ -101,6 +102,7 @@ def observe(
             f"{f' ({reasons})' * bool(reasons)}, and heritability needs at least {FEWEST_VARIANTS:,}. Use "
             "full results, with the reference's variant names or genome build."
         )
+    _check_overlap(item, reference, rows)
     own = owner[found]
     return Observations(
         found.astype(np.int32),
@@ -109,6 +111,22 @@ def observe(
         dict(tally.dropped),
         " ".join(_extent(reference, found)),
     )
+
+
+def _check_overlap(item: Input, reference: pd.DataFrame, rows: Ints) -> None:
+    """Dense results on another build meet thousands of the reference's positions by chance."""
+    matched = np.count_nonzero(rows >= 0)
+    if "chrom" not in reference or matched >= _LEAST_SHARED * min(len(rows), len(reference)):
+        return
+    own, theirs = (
+        np.bincount(chrom, minlength=128) for chrom in (variants_in(item).chrom, reference["chrom"])
+    )
+    if matched < _LEAST_SHARED * np.minimum(own, theirs).sum():
+        raise InputError(
+            f"Only {matched:,} of the {len(rows):,} variants of {item.label} are among the reference's "
+            f"{len(reference):,}, as by chance on another genome build. Use the reference's variant names or "
+            "build."
+        )
 
 
 def _unsigned(neglog10p: Floats) -> Floats:

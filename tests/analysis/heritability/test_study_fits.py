@@ -12,7 +12,7 @@ from analysis.heritability import shrinkage
 from analysis.heritability.annotating import annotate
 from analysis.heritability.export import export_ld_scores
 from analysis.heritability.from_files import annotations_at, results_at, scores_at
-from analysis.heritability.observations import case_share
+from analysis.heritability.observations import case_share, observe
 from analysis.heritability.references import scores_for
 from analysis.heritability.setup import REGRESSION, Model, Setup
 from analysis.heritability.study_correlations import correlation_of
@@ -208,3 +208,21 @@ def test_results_get_the_ld_scores_of_their_group_or_cohort():
     study = open_study(DEMO)
     for label, scores in (("AFR biobank", "AFR"), ("All groups, with PCs", "All groups, given PCs")):
         assert scores_for(study, study.named(Kind.SUMSTATS, label)).item.label == scores
+
+
+def test_positions_that_meet_by_chance_are_refused_but_one_dense_chromosome_is_not(tmp_path):
+    rng = np.random.default_rng(0)
+
+    def places(count):
+        return np.sort(rng.choice(2_000_000, count, replace=False)) + 1
+
+    def observed(pos, reference):
+        path = tmp_path / f"{len(pos)}.tsv"
+        pd.DataFrame({"CHR": 1, "BP": pos, "P": rng.random(len(pos)), "N": SIZE}).to_csv(path, index=False)
+        return observe(results_at(path), reference)
+
+    reference = pd.DataFrame({"id": "rs", "chrom": 1, "pos": places(50_000)})
+    with pytest.raises(InputError, match="another genome build"):
+        observed(places(60_000), reference)
+    reference.loc[1_500:, "chrom"] = 2
+    assert len(observed(np.union1d(reference["pos"][:1_500], places(40_000)), reference).rows) == 1_500
