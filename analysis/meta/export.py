@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.genome import UNPLACED, chromosome_name
+from analysis.long_tables import short_rows
 from analysis.meta.accounts import cohort_table
 from analysis.meta.loci import loci
 from analysis.meta.pooling import MetaAnalysis, Results
@@ -109,11 +110,7 @@ def _write_results(
         }
         if "fixed" in analysis.fitted:
             tables[SSF_FILE] = ssf_table(results.table)
-        text = {
-            name: (t.iloc[:0].copy(), len(t), tsv_bytes(t, header=False))
-            for name, t in tables.items()
-            if len(t)
-        }
+        text = {name: (t.iloc[:0].copy(), len(t), short_rows(t)) for name, t in tables.items() if len(t)}
         return strong_rows(analysis, results), text
 
     strong, files, rows = [], {}, dict[str, int]()
