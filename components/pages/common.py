@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from analysis.association.manhattan import Manhattan
 from analysis.association.qq import QQ
+from analysis.genome import chromosome_name
 from analysis.readers.source import Account
 from analysis.study import variables
 from components.figures.palette import Palette, palette
@@ -66,3 +68,18 @@ def qq_numbers(column: str, curves: Mapping[str, QQ]) -> pd.DataFrame:
         )
         for name, qq in curves.items()
     )
+
+
+def strongest(plot: Manhattan) -> str:
+    if plot.points.empty:
+        return ""
+    top = plot.points.iloc[int(plot.points["neglog10p"].to_numpy().argmax())]
+    place = f"chr{chromosome_name(top['chrom'])}:{top['pos']:,}"
+    return (
+        f"The strongest is {top['variant'] + ' ' * bool(top['variant'])}at {place}, with p = "
+        f"{p_value(top['neglog10p'])}."
+    )
+
+
+def point_numbers(plot: Manhattan) -> pd.DataFrame:
+    return plot.points.assign(chrom=plot.points["chrom"].map(chromosome_name))

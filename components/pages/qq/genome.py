@@ -2,15 +2,14 @@
 
 import pandas as pd
 
-from analysis.association.manhattan import GenomeAxis, Manhattan
+from analysis.association.manhattan import GenomeAxis
 from analysis.association.regions import parse_region
 from analysis.association.study_loci import axis_of, plot_of, significant_in
 from analysis.association.summary import summary_of
 from analysis.errors import InputError
-from analysis.genome import chromosome_name
 from analysis.study.inputs import Input
 from components.figures.manhattan import Half, manhattan_figure, miami_figure, region_between
-from components.pages.common import counted, p_value
+from components.pages.common import counted, p_value, point_numbers, strongest
 from components.pages.qq.controls import WHOLE_GENOME, QqView
 from components.pages.qq.wording import looks_of
 from components.spec.exhibit import Exhibit, Link
@@ -73,21 +72,6 @@ def manhattan(visit: Visit, view: QqView) -> Exhibit:
         notes=[] if view.mirrored or not view.overlaid else summary_of(view.item).account.notes,
         title="Miami plot" if view.mirrored else f"Manhattan plot of {view.item.label}",
     )
-
-
-def strongest(plot: Manhattan) -> str:
-    if plot.points.empty:
-        return ""
-    top = plot.points.iloc[int(plot.points["neglog10p"].to_numpy().argmax())]
-    place = f"chr{chromosome_name(top['chrom'])}:{top['pos']:,}"
-    return (
-        f"The strongest is {top['variant'] + ' ' * bool(top['variant'])}at {place}, with p = "
-        f"{p_value(top['neglog10p'])}."
-    )
-
-
-def point_numbers(plot: Manhattan) -> pd.DataFrame:
-    return plot.points.assign(chrom=plot.points["chrom"].map(chromosome_name))
 
 
 def zoom(_visit: Visit, view: QqView, ends: tuple[float, float] | None) -> Link:

@@ -6,15 +6,13 @@ from analysis.association.regions import Region, position
 from analysis.association.study_loci import lead_table, locate, region_of
 from analysis.genome import chromosome_name
 from components.figures.manhattan import region_between, region_figure
-from components.pages.common import counted, p_value
+from components.pages.common import counted, p_value, point_numbers, strongest
 from components.pages.qq.controls import STRONGEST, QqView
 from components.pages.qq.genome import (
     HOW_TO_READ,
     manhattan,
     open_point,
-    point_numbers,
     require_positions,
-    strongest,
     zoom,
 )
 from components.pages.qq.wording import looks_of

@@ -11,8 +11,6 @@ from components.figures.palette import Look, Palette, look
 from components.figures.qq import Curve
 from components.figures.theme import GREY
 from components.pages.common import looks_for
-from components.pages.common import p_value as p_value
-from components.pages.common import qq_numbers as qq_numbers
 from components.spec.page import Visit
 
 BEFORE = Look(GREY, "circle")
