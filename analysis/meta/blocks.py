@@ -140,7 +140,7 @@ def _harmonise(pool: Pool) -> Harmonised:
         if problem := _mismatch(member.label, aligned, common):
             errors.append(problem)
             continue
-        aligned = _completed(member, aligned, notes)
+        aligned = _completed(member, cohort, aligned, notes)
         own = profile(member.label, aligned, entries[0].used if entries else len(longer), cohort.is_binary)
         if twin := twin_of(own, profiles):
             alerts.append(f"{member.label} is left out, because its results repeat those of {twin}.")
@@ -191,11 +191,11 @@ def _mismatch(label: str, aligned: Aligned, common: CommonList | None) -> str | 
     return None
 
 
-def _completed(member: Member, aligned: Aligned, notes: list[str]) -> Aligned:
+def _completed(member: Member, cohort: Cohort, aligned: Aligned, notes: list[str]) -> Aligned:
     values = dict(aligned.values)
     for name in ("n", "n_effective") if member.n else ():
         values[name] = np.where(np.isnan(values[name]), np.float32(member.n), values[name])
-    if member.item.sources[0].columns.get("frequency", "").lower() == "maf":
+    if cohort.is_minor:
         values["frequency"] = np.full_like(values["n"], np.nan)
         notes.append(f"{member.label}'s frequencies are not used, as MAF does not say which allele is meant.")
     if aligned.moved:

@@ -14,6 +14,7 @@ from analysis.arrays import Floats
 from analysis.association.inflation import Inflation, inflation
 from analysis.errors import FileError, InputError
 from analysis.meta.held import held
+from analysis.readers.names import normalise
 from analysis.readers.source import Account, Source, Tally
 from analysis.readers.sumstats import read_with_fields
 from analysis.readers.sumstats.dataset import Variants
@@ -37,12 +38,15 @@ class Cohort:
         allele's `frequency`, `n`, and `n_effective` (4 / (1/cases + 1/controls), or else n).
     is_binary
         Whether odds ratios or case counts show the trait to be binary.
+    is_minor
+        Whether `frequency` is headed MAF, and so may be either allele's.
     """
 
     variants: pd.DataFrame
     values: dict[str, Floats]
     account: Account
     is_binary: bool
+    is_minor: bool
     inflation: Inflation
 
 
@@ -85,9 +89,9 @@ def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) 
     overall = inflation(
         np.sort(np.concatenate(strengths)), variants["chrom"].to_numpy(), variants["pos"].to_numpy()
     )
-    return Cohort(
-        variants, values, tally.account(len(variants), next(iter(builds), None)), is_binary, overall
-    )
+    is_minor = normalise(sources[0].columns.get("frequency", "")) == "maf"
+    account = tally.account(len(variants), next(iter(builds), None))
+    return Cohort(variants, values, account, is_binary, is_minor, overall)
 
 
 def _names(table: pa.Table, variants: Variants) -> pa.Table:

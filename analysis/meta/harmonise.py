@@ -83,7 +83,9 @@ def align(
     A variant with other alleles at a known position is a new one. New variants of a cohort on another
     build join without a position. See Winkler et al. (2014), Nature Protocols 9:1192.
     """
-    table = cohort.variants.assign(frequency=cohort.values["frequency"])
+    table = cohort.variants.assign(
+        frequency=np.float32("nan") if cohort.is_minor else cohort.values["frequency"]
+    )
     build = build or cohort.account.build
     if common is None:
         common = CommonList(table.iloc[:0], build)
