@@ -12,6 +12,7 @@ from analysis.structure import tables
 from analysis.structure.options import MIN_PROBABILITY, Options
 from analysis.structure.recipe import Panel, Recipe
 from analysis.structure.study_diagnosis import axes_of
+from analysis.structure.study_labels import labels_of
 from analysis.structure.study_structure import Structure, genotypes_of, structure_of
 from analysis.study import variables
 from analysis.study.people import join_people
@@ -46,20 +47,29 @@ def study_and_recipe(
 ) -> tuple[Study, Recipe]:
     if (reference is None) != (labels is None):
         raise InputError("A reference panel needs both --reference and --labels.")
+    if label_column and labels is None:
+        raise InputError(
+            "--label-column needs --reference and --labels. For the study's groups, give --group."
+        )
     study = study_of({Kind.GENOTYPES: [genotypes], Kind.SAMPLES: samples})
     name, panel = study.only(Kind.GENOTYPES).label, None
     if group:
         group = str(variables.column(join_people(study), group).name)
     if reference and labels:
         other = study_of({Kind.GENOTYPES: [reference], Kind.SAMPLES: [labels]})
-        panel = Panel(f"{other.only(Kind.GENOTYPES).label} (reference)", _label_column(other, label_column))
+        source, column = other.only(Kind.GENOTYPES), _label_column(other, label_column)
+        known = labels_of(other, source.label, column)
+        panel = Panel(
+            f"{source.label} (reference)",
+            column,
+            labels=tuple(None if pd.isna(label) else label for label in known),
+        )
         files = [
             replace(file, entry=file.entry.model_copy(update={"label": panel.genotypes}))
-            if file.name in other.only(Kind.GENOTYPES).files
-            else file
             for file in other.files
+            if file.name in source.files
         ]
-        study = replace(study, files=(*files, *(file for file in study.files if file not in files)))
+        study = replace(study, files=(*study.files, *files))
     return study, Recipe(name, options, panel, group if options.hardy_weinberg == "groups" else None)
 
 
@@ -75,13 +85,16 @@ def _label_column(study: Study, name: str | None) -> str:
     return str(variables.column(people, name).name)
 
 
-def write_folder(study: Study, recipe: Recipe, extras: Extras, folder: Path) -> Structure:
+def write_folder(
+    study: Study, recipe: Recipe, extras: Extras, folder: Path, labels: Path | None = None
+) -> Structure:
+    """`labels` is the panel's file of labels, which must not be overwritten either."""
     wanted = _core_tables(study, recipe, extras)
     if extras.group or extras.supervised or extras.ancestries is not None or extras.clusters:
         wanted |= _further_tables(study, recipe, extras)
     inputs = [
         path for file in study.files for source in file.sources for path in (source.path, *source.companions)
-    ]
+    ] + ([labels] if labels else [])
     eigenvalues, *paths = output_paths(folder, [_EIGENVALUES, *wanted], inputs)
     structure = structure_of(study, recipe)
     with replacing(eigenvalues) as file:

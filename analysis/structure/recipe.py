@@ -10,11 +10,14 @@ class Panel:
     """The people of the genotypes called `genotypes` who have a label in `column`.
 
     If `groups` is given, only those with one of these labels. The genotypes may be the study's own.
+    `labels`, one for each of those people, stands in for the column of a panel from outside the study,
+    whose IDs may mean other people in the study's tables.
     """
 
     genotypes: str
     column: str
     groups: tuple[str, ...] = ()
+    labels: tuple[str | None, ...] = ()
 
 
 @dataclass(frozen=True)

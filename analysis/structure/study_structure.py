@@ -66,6 +66,8 @@ def fitted_genotypes(study: Study, recipe: Recipe) -> Genotypes:
 def panel_labels(study: Study, recipe: Recipe) -> pd.Series:
     """For each person of the panel's genotypes; missing for those who are not in the panel."""
     assert recipe.panel
+    if recipe.panel.labels:
+        return pd.Series(recipe.panel.labels, dtype="str", name=recipe.panel.column)
     labels = labels_of(study, recipe.panel.genotypes, recipe.panel.column)
     return labels.where(labels.isin(recipe.panel.groups)) if recipe.panel.groups else labels
 

@@ -52,6 +52,22 @@ def test_everything_is_written_and_the_folder_opens(clinal, files, tmp_path):
     assert "3 ancestries" in PAGE.exhibit(PAGE.cards["proportions"], visit, {"tab": ["ancestry"]}).sentence
 
 
+def test_a_panels_labels_never_mix_with_those_of_namesakes_in_the_study(clinal, tmp_path):
+    counts, group = populations(np.random.default_rng(3), [40, 40, 40], 1500, 0.2)
+    labels = np.array(["A", "B", "C"])[group]
+    study, panel = (
+        write_bed(tmp_path / "s.bed", counts[:, ::-2]),
+        write_bed(tmp_path / "r.bed", counts[:, ::2]),
+    )
+    known = write_columns(tmp_path / "labels.tsv", pop=labels[::2][:40])
+    own = write_columns(tmp_path / "own.tsv", pop=[None] * 20 + list(labels[::-2][20:]))
+    own.write_text("".join(line for line in own.read_text().splitlines(True) if "B" not in line))
+    given = ["--reference", panel, "--labels", known, "--samples", own]
+    clinal("pca", study, *given, "--components", 3, "--out", tmp_path / "out")
+    both = pd.read_csv(tmp_path / "out/over_reference/pcs.tsv", sep="\t")
+    assert both["reference_group"].value_counts().to_dict() == {"A": 20, "B": 20}
+
+
 def test_a_users_own_study_file_is_left_alone(clinal, files, tmp_path):
     (tmp_path / "study.toml").write_text('title = "Mine"\n')
     clinal("pca", files / "study.bed", "--as-is", "--out", tmp_path)
@@ -65,4 +81,5 @@ def test_mistakes_are_explained(clinal, files, tmp_path):
 
     assert "at least 96 people, but there are 90" in said("--components", 95)
     assert "both --reference and --labels" in said("--reference", files / "panel.bed")
+    assert "give --group" in said("--label-column", "home")
     assert "Nobody in panel" in said("--reference", files / "panel.bed", "--labels", files / "samples.tsv")

@@ -96,7 +96,7 @@ def pca(
         genotypes, options, samples or (), group, reference, labels, label_column
     )
     structure = write_folder(
-        study, recipe, Extras(min_probability, group, supervised, ancestries, clusters), out
+        study, recipe, Extras(min_probability, group, supervised, ancestries, clusters), out, labels
     )
     dropped = [
         f"{item.label}: {count:,} left out ({reason})."
