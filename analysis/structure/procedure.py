@@ -165,7 +165,10 @@ def fit_structure(
 def _filter(left: _Left, build: Build | None) -> None:
     options, chrom = left.options, left.places(left.rows)[0]
     if (chrom != UNPLACED).any():
-        left.record("Not on an autosome", left.rows[(chrom != UNPLACED) & (chrom <= LAST_AUTOSOME)])
+        autosomal = (chrom != UNPLACED) & (chrom <= LAST_AUTOSOME)
+        if not autosomal.any():
+            raise InputError("No variant is on an autosome. To use these all the same, take the data as is.")
+        left.record("Not on an autosome", left.rows[autosomal])
     # A few failed samples must not condemn every variant, nor a few failed variants every sample.
     counts = genotype_counts(left.genotypes, left.rows, left.people)
     missing = counts[:, MISSING] / counts.sum(axis=1)

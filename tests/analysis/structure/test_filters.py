@@ -118,5 +118,7 @@ def test_a_small_population_keeps_its_axis(genotypes, rng):
 def test_a_step_that_leaves_too_little_is_named(genotypes, rng):
     with pytest.raises(InputError, match="Minor allele frequency under 50%"):
         fit_structure(genotypes(populations(rng, [50], 100)[0]), Options(min_maf=0.5))
+    with pytest.raises(InputError, match="No variant is on an autosome"):
+        fit_structure(genotypes(populations(rng, [50], 100)[0], sites(100).assign(chrom=23)))
     with pytest.raises(InputError, match="between 1 and 100"):
         Options(0)
