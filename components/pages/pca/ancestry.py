@@ -8,6 +8,7 @@ from analysis.structure.options import UNASSIGNED
 from analysis.study import variables
 from analysis.study.people import person_keys
 from components.figures.groups import counts_figure
+from components.figures.palette import Palette
 from components.figures.pca_groups import MAX_BARS, proportions_figure
 from components.pages.common import counted, listed, people
 from components.pages.pca.compute import structure_for
@@ -41,6 +42,17 @@ def _shares(visit: Visit, view: PcaView) -> tuple[pd.DataFrame, list[str]]:
     ]
 
 
+def _looks(visit: Visit, shares: pd.DataFrame, groups: pd.Series | None) -> Palette:
+    """Unnamed ancestries take the colours of the groups that have most of them, if those differ."""
+    names = list(shares.columns)
+    if groups is not None and groups.notna().any() and not set(names) & set(groups.unique()):
+        homes = shares.groupby(groups.to_numpy()).mean().idxmax()
+        if homes.is_unique:
+            looks = group_looks(visit, list(groups.dropna().unique()))
+            return {name: looks[str(homes[name])] for name in names}
+    return group_looks(visit, names)
+
+
 def proportions(visit: Visit, view: PcaView) -> Exhibit:
     everyone, notes = _shares(visit, view)
     shares = everyone.dropna()
@@ -53,7 +65,7 @@ def proportions(visit: Visit, view: PcaView) -> Exhibit:
     notes += ["Neighbouring people are averaged into one bar; the download has everyone."] * (
         len(shares) > MAX_BARS
     )
-    figure = proportions_figure(shares, groups, group_looks(visit, list(shares.columns)))
+    figure = proportions_figure(shares, groups, _looks(visit, shares, groups))
     return Exhibit(
         sentence, figure, numbers=lambda: everyone.rename_axis("sample").reset_index(), notes=notes
     )

@@ -60,6 +60,17 @@ def test_everyone_with_a_call_is_drawn_in_each_view(visit, layout, colour):
     assert colour == "(none)" or colour.encode() in exhibit.tsv().splitlines()[0]
 
 
+def test_a_found_ancestry_has_the_colour_of_the_group_that_carries_it(visit):
+    query = pressed(visit)
+    points = PAGE.exhibit(PAGE.cards["pca"], visit, query).figure.data
+    bars = PAGE.exhibit(PAGE.cards["proportions"], visit, query | {"tab": ["ancestry"]})
+    shares = bars.numbers().set_index("sample")
+    colours = {trace.name: trace.fillcolor for trace in bars.figure.data}
+    assert [colours[shares.loc[trace.text[0]].idxmax()] for trace in points] == [
+        trace.marker.color for trace in points
+    ]
+
+
 def test_thinning_keeps_every_outlier():
     x, y = np.random.default_rng(0).normal(size=(2, 300_000))
     x[:3], y[:3] = 9, 9
