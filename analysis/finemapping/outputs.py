@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import tomli_w
 
 from analysis.arrays import Floats
 from analysis.errors import InputError
@@ -29,7 +28,7 @@ from analysis.finemapping.study_mapping import (
     variant_table,
 )
 from analysis.finemapping.study_signals import find_signals, signal_table
-from analysis.study.manifest import FILE_NAME, VERSION
+from analysis.study.result_folders import any_simulated, describe_results
 from analysis.study.study import Study
 from analysis.writing import output_paths, replacing, write_tsv
 
@@ -50,9 +49,8 @@ class Findings:
             else:
                 with replacing(path) as file:
                     np.savetxt(file, self.matrices[path.name], "%.6g")
-        if not (manifest := folder / FILE_NAME).exists():
-            results = [name for name in self.tables if name.endswith(".tsv")]
-            manifest.write_text(tomli_w.dumps({"version": VERSION, "ignore": results}), "utf-8")
+        results = [name for name in self.tables if name.endswith(".tsv")]
+        describe_results(folder, "coverage", results, simulated=any_simulated(inputs))
 
 
 def locus_findings(
