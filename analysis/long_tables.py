@@ -1,5 +1,7 @@
 """Millions of rows as tab-separated text, where printing the numbers would take longer than finding them."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,8 +10,7 @@ from numba import njit
 from analysis.arrays import Floats, Ints
 from analysis.writing import text_cells
 
-DIGITS = 6
-_FLOAT, _INTEGER, _TEXT = range(3)
+_INTEGER, _TEXT, _SHORT, _EXACT = 0, 1, 6, 9  # Kinds of column. The last two are also their digits.
 _WIDEST_NUMBER = 21
 _LOWEST = -50  # Below any power of ten in single precision.
 _POWERS = 10.0 ** np.arange(_LOWEST, 60)
@@ -18,13 +19,16 @@ _NA, _INFINITY = (np.frombuffer(word, np.uint8) for word in (b"NA", b"inf"))
 _TRIPLES = np.frombuffer("".join(f"{number:03}" for number in range(1000)).encode(), np.uint8)
 
 
-def short_rows(frame: pd.DataFrame) -> bytes:
-    """As `tsv_bytes` without a header, but single-precision columns have six significant digits."""
+def short_rows(frame: pd.DataFrame, exact: Collection[str] = ()) -> bytes:
+    """As `tsv_bytes` without a header, but single-precision columns have six significant digits.
+
+    Those named in `exact` have nine, which lose nothing.
+    """
     floats, integers, texts = list[Floats](), list[Ints](), list[pa.Array]()
     plan: list[tuple[int, int]] = []
-    for _, column in frame.items():
+    for name, column in frame.items():
         if column.dtype == np.float32:
-            plan.append((_FLOAT, len(floats)))
+            plan.append((_EXACT if name in exact else _SHORT, len(floats)))
             floats.append(column.to_numpy())
         elif isinstance(column.dtype, np.dtype) and column.dtype.kind == "i":
             plan.append((_INTEGER, len(integers)))
@@ -90,9 +94,11 @@ def _write_rows(plan: Ints, floats: Floats, integers: Ints, offsets: Ints, lette
                 else:
                     # The binary exponent times log10(2) is the decimal one, or one less.
                     power = ((np.float64(size).view(np.int64) >> 52) - 1023) * 78913 >> 18
-                    power += size * (1 + 5.001e-7) >= _POWERS[u(power + 1 - _LOWEST)]
-                    digits = u(size * _POWERS[u(DIGITS - 1 - power - _LOWEST)] + 0.5)
-                    is_plain = -5 < power < DIGITS
+                    power += (
+                        size * (1 + 0.5001 * _POWERS[u(-kind - _LOWEST)]) >= _POWERS[u(power + 1 - _LOWEST)]
+                    )
+                    digits = u(size * _POWERS[u(kind - 1 - power - _LOWEST)] + 0.5)
+                    is_plain = -5 < power < kind
                     before = power + 1 if is_plain else 1  # Digits before the point.
                     if before <= 0:
                         for place in range(5):
@@ -101,11 +107,12 @@ def _write_rows(plan: Ints, floats: Floats, integers: Ints, offsets: Ints, lette
                         at += 1 - before
                     else:
                         out[u(at + before)] = _POINT
-                    high, low = digits // u(1000) * u(3), digits % u(1000) * u(3)
-                    for place in range(3):
-                        out[u(at + place + (place >= before))] = _TRIPLES[high + u(place)]
-                        out[u(at + place + 3 + (place + 3 >= before))] = _TRIPLES[low + u(place)]
-                    at += DIGITS + 1
+                    for first in range(kind - 3, -1, -3):
+                        triple, digits = digits % u(1000) * u(3), digits // u(1000)
+                        for place in range(3):
+                            is_after = first + place >= before
+                            out[u(at + first + place + is_after)] = _TRIPLES[triple + u(place)]
+                    at += kind + 1
                     while out[u(at - 1)] == _ZERO:
                         at -= 1
                     at -= out[u(at - 1)] == _POINT

@@ -22,6 +22,7 @@ from analysis.writing import file_names, output_paths, replacing, tsv_bytes, wri
 
 MAIN_FILE, SSF_FILE, LOCI_FILE, COHORTS_FILE = "meta.tsv.gz", "meta.ssf.tsv.gz", "loci.tsv", "cohorts.tsv"
 _FIVE_DECIMALS = ("neglog10p_", "i2", "q_", "z_")
+_EXACT = ("beta", "se", "standard_error", "q")
 _SSF_METADATA = f"{SSF_FILE}-meta.yaml"
 _FIRST = (
     "variant",
@@ -110,7 +111,9 @@ def _write_results(
         }
         if "fixed" in analysis.fitted:
             tables[SSF_FILE] = ssf_table(results.table)
-        text = {name: (t.iloc[:0].copy(), len(t), short_rows(t)) for name, t in tables.items() if len(t)}
+        text = {
+            name: (t.iloc[:0].copy(), len(t), short_rows(t, _EXACT)) for name, t in tables.items() if len(t)
+        }
         return strong_rows(analysis, results), text
 
     strong, files, rows = [], {}, dict[str, int]()

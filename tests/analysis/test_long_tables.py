@@ -5,13 +5,15 @@ from analysis.long_tables import short_rows
 from analysis.writing import tsv_bytes
 
 
-def test_numbers_keep_six_significant_digits():
+def test_numbers_keep_six_significant_digits_or_all():
     anything = np.random.default_rng(0).integers(0, 2**32, 20_000, np.uint32).view(np.float32)
     ordinary = np.random.default_rng(1).normal(size=20_000) * 10.0 ** (np.arange(20_000) % 14 - 7)
     edges = np.outer(10.0 ** np.arange(-44, 38), [1, 0.9999994, 0.9999995, 0.9999996, 1.0000001]).ravel()
     values = np.concatenate([anything[np.isfinite(anything)], ordinary, edges], dtype=np.float32)
     cells = short_rows(pd.DataFrame({"x": values})).decode().split()
     np.testing.assert_allclose(np.array(cells, float), values.astype(float), rtol=5.0001e-6)
+    exact = short_rows(pd.DataFrame({"x": values}), exact=["x"]).decode().split()
+    np.testing.assert_array_equal(np.array(exact, np.float32), values)
     few = np.float32([0, 100, 0.25, -0.000123456789, 1234567, 1.5e-7, np.nan, np.inf, -np.inf])
     assert short_rows(pd.DataFrame({"x": few})).decode().split() == [
         *("0", "100", "0.25", "-0.000123457", "1.23457e06", "1.5e-07", "NA", "inf", "-inf")
