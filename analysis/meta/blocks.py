@@ -40,7 +40,10 @@ _restoring = threading.Lock()
 
 @dataclass(frozen=True)
 class Entry:
-    """A cohort as it went in. `n` is its median sample size, or NaN; the rest is as in `Aligned`."""
+    """A cohort as it went in. `n` is its median sample size, or NaN.
+
+    `edges` are those that its pieces were cut at; later files may add more. The rest is as in `Aligned`.
+    """
 
     label: str
     group: str
@@ -53,6 +56,7 @@ class Entry:
     recoded: int
     has_effects: bool
     is_binary: bool
+    edges: Ints
 
 
 @dataclass(frozen=True)
@@ -148,10 +152,11 @@ def _harmonise(pool: Pool) -> Harmonised:
         places = np.append(places, _places(longer.table.iloc[len(places) :]))
         if common is None:
             _require_room(pool, len(longer) * len(pool.members))
-            edges = np.unique(np.sort(places)[BLOCK_VARIANTS::BLOCK_VARIANTS])
+        if longer is not common:
+            edges = _finer(edges, places)
         _keep_cohort(pool, len(entries), aligned, places[aligned.rows], edges)
         common = longer
-        entries.append(_entry(member, cohort, aligned))
+        entries.append(_entry(member, cohort, aligned, edges))
         profiles.append(own)
         if not pool.is_vouched:
             refuse_mixed_traits(profiles)
@@ -206,7 +211,7 @@ def _completed(member: Member, cohort: Cohort, aligned: Aligned, notes: list[str
     return replace(aligned, values=values)
 
 
-def _entry(member: Member, cohort: Cohort, aligned: Aligned) -> Entry:
+def _entry(member: Member, cohort: Cohort, aligned: Aligned, edges: Ints) -> Entry:
     sizes = aligned.values["n"][:: len(aligned.rows) // 10_000 + 1]
     return Entry(
         member.label,
@@ -220,11 +225,19 @@ def _entry(member: Member, cohort: Cohort, aligned: Aligned) -> Entry:
         aligned.recoded,
         bool(np.isfinite(aligned.values["se"]).any()),
         cohort.is_binary,
+        edges,
     )
 
 
 def _places(table: pd.DataFrame) -> Ints:
     return genome_keys(table["chrom"].to_numpy(), table["pos"].to_numpy())
+
+
+def _finer(edges: Ints, places: Ints) -> Ints:
+    """With long blocks cut again, as the first file may be an exome chip, or one chromosome."""
+    parts = np.split(ordered := np.sort(places, kind="stable"), ordered.searchsorted(edges))
+    cuts = [part[BLOCK_VARIANTS::BLOCK_VARIANTS] for part in parts if len(part) > 1.5 * BLOCK_VARIANTS]
+    return np.unique(np.concatenate([edges, *cuts]))
 
 
 def _split(places: Ints, edges: Ints) -> Sequence[slice | Ints]:
@@ -276,17 +289,17 @@ def names_in(pool: Pool) -> pd.DataFrame:
 def load_block(pool: Pool, index: int, place: int | None = None) -> Block:
     """One block or, given a genome key, its variants at that place."""
     variants: pd.DataFrame = _piece(pool, index, "variants")
-    found, rows = harmonised(pool), variants["row"].to_numpy()
+    found = harmonised(pool)
     if place is not None:
         variants = variants[_places(variants) == place].reset_index(drop=True)
-    # Rows that are not wanted go to a last, spare column.
-    column = np.empty(found.variants, np.intp)
-    column[rows] = len(variants)
-    column[variants["row"].to_numpy()] = np.arange(len(variants))
+    # Rows that are not wanted go to a first, spare column.
+    column = np.zeros(found.variants, np.intp)
+    column[variants["row"].to_numpy()] = 1 + np.arange(len(variants))
     values = {name: np.full((len(found.entries), len(variants) + 1), np.nan, np.float32) for name in VALUES}
-    for cohort in range(len(found.entries)):
-        piece = _piece(pool, index, cohort)
+    start = found.edges[index - 1] if index else -1
+    for cohort, entry in enumerate(found.entries):
+        piece = _piece(pool, int(entry.edges.searchsorted(start, "right")), cohort)
         at = column[piece["row"]]
         for name, matrix in values.items():
             matrix[cohort][at] = piece[name]
-    return Block(variants.drop(columns="row"), {name: matrix[:, :-1] for name, matrix in values.items()})
+    return Block(variants.drop(columns="row"), {name: matrix[:, 1:] for name, matrix in values.items()})

@@ -224,3 +224,23 @@ def test_variants_without_positions_are_pooled_and_found_by_name(six, pool, tmp_
     assert scan(analysis).tracks["neglog10p"].manhattan.placed == 0
     assert "meta.ssf.tsv.gz" not in export(analysis, tmp_path, []).files
     assert pd.read_csv(tmp_path / "meta.tsv.gz", sep="\t")["pos"].isna().sum() == 1200
+
+
+def test_a_minor_allele_frequency_decides_no_strand(simulate, pool, results):
+    first, second = simulate(0), simulate(1)
+    minor = second.assign(EAF=np.minimum(second["EAF"], 1 - second["EAF"])).rename(columns={"EAF": "MAF"})
+    is_palindrome = (second["A1"] + second["A2"]).isin(["AT", "TA", "CG", "GC"])
+    # The other variants agree, so that the frequencies look comparable.
+    minor = minor[is_palindrome | (second["EAF"] < 0.5)]
+    found = results(pool(first, minor)).loc[minor["SNP"]]
+    assert found["direction"].str[1].tolist() == np.where(minor["BETA"] > 0, "+", "-").tolist()
+
+
+def test_a_small_first_file_leaves_blocks_small(six, pool, results, monkeypatch):
+    tables = six[0].iloc[500:600], six[1].iloc[::2], *six[2:]
+    whole = results(pool(*tables))
+    monkeypatch.setattr(blocks, "BLOCK_VARIANTS", 70)
+    analysis = pool(*tables)
+    assert max(analysis.each_block(lambda block: len(block.table))) <= 3 * 70
+    pd.testing.assert_frame_equal(results(analysis), whole)
+    assert forest(analysis, "rs551").variant["beta"] == whole.loc["rs551", "beta"]
