@@ -154,7 +154,7 @@ def concordance_figure(
     figure = new_figure(
         f"{unit} in {plain(first)}",
         f"{unit} in {plain(second)}",
-        legend={"x": 0.08, "y": 0.99, "itemsizing": "trace"},
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "trace"},
     )
     ends = np.concatenate([[0], *(leads[a] + sign * leads[f"{a}_se"] for a in "xy" for sign in (-1, 1))])
     span = np.array([ends.min(), ends.max()]) + 0.06 * np.ptp(ends) * np.array([-1, 1])

@@ -45,6 +45,8 @@ def effects(_visit: Visit, view: MetaView) -> Exhibit:
         sentence,
         concordance_figure(found, first, second, view.unit, keys),
         numbers=lambda: found.leads[["variant", "chrom", "pos", "allele", *names]].rename(columns=names),
+        errors=[*analysis.pool.errors, *analysis.found.errors],
+        alerts=analysis.found.alerts,
         notes=[f"Not drawn, being absent from one group: {counted(found.missing, 'lead')}."]
         * bool(found.missing),
         title=f"Effects in {second} against {first}",

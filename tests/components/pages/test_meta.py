@@ -44,6 +44,12 @@ def test_every_card_has_a_sentence_and_its_numbers(demo, card):
     assert card == "fine_mapping" or shown.tsv().count(b"\n") > 1
 
 
+def test_a_slope_comes_with_the_faults_that_could_explain_it(demo):
+    assert any(
+        "times the others' scale" in alert for alert in exhibit(demo, "effects", trait="disease").alerts
+    )
+
+
 def test_results_without_a_group_are_not_pooled(demo):
     shown = exhibit(demo, "alleles", trait="quantitative")
     assert "study" not in list(shown.table["Cohort"])
