@@ -51,7 +51,9 @@ def enrichment(_visit: Visit, view: HeritabilityView) -> Exhibit:
 
     table, found = _table(view), heritability_of(view.setup, view.model)
     sentence = f"“{table['annotation'].iloc[0]}” has the clearest coefficient."
-    if "enrichment_p" in table and table["enrichment_p"].notna().any():
+    if not found.h2.low > 0:
+        sentence = "h² cannot be told from zero, so its shares and enrichments mean little."
+    elif "enrichment_p" in table and table["enrichment_p"].notna().any():
         top = table.sort_values("enrichment_p").iloc[0]
         sentence = (
             f"“{top['annotation']}” holds {top['variant_share']:.1%} of the variants and "

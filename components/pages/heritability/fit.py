@@ -52,6 +52,7 @@ def fit(visit: Visit, view: HeritabilityView) -> Exhibit:
         and (found.alpha == -1 or not setup.reference.has_likelihood)
         and not model.thin
     )
+    accounts = [*left_out(found.dropped), *unread([setup.results, setup.reference.item]), *found.panel_notes]
     return Exhibit(
         f"h² is {with_interval(h2, digits)} in {setup.results.label}. {reading}",
         fit_figure(
@@ -67,18 +68,7 @@ def fit(visit: Visit, view: HeritabilityView) -> Exhibit:
             f"{used}. LD: {found.reference}. h² is that of {found.covers}.",
             *filter(None, [found.extent]),
             *found.notes,
-            *filter(
-                None,
-                [
-                    " ".join(
-                        [
-                            *left_out(found.dropped),
-                            *unread([setup.results, setup.reference.item]),
-                            *found.panel_notes,
-                        ]
-                    )
-                ],
-            ),
+            *[" ".join(accounts)] * bool(accounts),
         ],
     )
 

@@ -29,8 +29,13 @@ def profile(_visit: Visit, view: HeritabilityView) -> Exhibit:
     low = f"{signed(LOWEST)} or less" if found.low == LOWEST else signed(found.low)
     high = f"{signed(HIGHEST)} or more" if found.high == HIGHEST else signed(found.high)
     verdict = "cannot be ruled out" if found.low <= -1 <= found.high else "is ruled out"
+    sentence = f"α is {signed(found.alpha)} ({low} to {high}). The uniform model {verdict}."
+    if (found.low, found.high) == (LOWEST, HIGHEST):
+        sentence = (
+            f"These results cannot tell α: every value from {signed(LOWEST)} to {signed(HIGHEST)} fits."
+        )
     return Exhibit(
-        f"α is {signed(found.alpha)} ({low} to {high}). The uniform model {verdict}.",
+        sentence,
         profile_figure(found),
         numbers=lambda: pd.DataFrame({"alpha": found.alphas, "log_likelihood": found.log_likelihoods}),
         alerts=mismatch(view.setup),
