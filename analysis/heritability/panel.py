@@ -31,7 +31,7 @@ from analysis.structure.standardised import (
     standard_values,
 )
 
-MOST_PEOPLE = 5_000
+MOST_PEOPLE, _NOISY_BELOW = 5_000, 200
 MOST_IN_WINDOW = 100_000
 USUAL_PCS = 10
 THIN_R2, THIN_BP = 0.98, 100_000
@@ -183,7 +183,8 @@ def _limited(people: Bools) -> tuple[Bools, list[str]]:
     if len(places) < FEWEST_PEOPLE:
         raise InputError(f"LD needs a panel of {FEWEST_PEOPLE} people or more, but has {len(places)}.")
     if len(places) <= MOST_PEOPLE:
-        return people, []
+        noisy = f"LD from only {len(places)} people is noisy, which raises the intercept and lowers h²."
+        return people, [noisy] * (len(places) < _NOISY_BELOW)
     fewer = np.isin(np.arange(len(people)), _spread(places, MOST_PEOPLE))
     return fewer, [f"LD is measured in {MOST_PEOPLE:,} of the {len(places):,} people, evenly spread."]
 

@@ -106,3 +106,9 @@ def test_an_unstructured_panel_is_left_as_it_is(dosages, tmp_path):
 def test_too_few_people_are_refused(dosages, tmp_path):
     with pytest.raises(InputError, match="50 people or more, but has 30"):
         plain_scores(panel_of(tmp_path / "a", dosages[:100, :30]))
+
+
+@pytest.mark.parametrize(("people", "is_noisy"), [(80, True), (300, False)])
+def test_a_small_panel_is_said_to_be_noisy(dosages, tmp_path, people, is_noisy):
+    notes = panel_of(tmp_path / "few", dosages[:200, :people]).panel.notes
+    assert any("raises the intercept" in note for note in notes) == is_noisy
