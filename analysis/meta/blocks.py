@@ -203,6 +203,8 @@ def _completed(member: Member, cohort: Cohort, aligned: Aligned, notes: list[str
     if cohort.is_minor:
         values["frequency"] = np.full_like(values["n"], np.nan)
         notes.append(f"{member.label}'s frequencies are not used, as MAF does not say which allele is meant.")
+    elif "frequency" in member.item.sources[0].columns and np.isnan(values["frequency"]).all():
+        notes.append(f"{member.label}'s frequencies are not used, as they are missing or not from 0 to 1.")
     if aligned.moved:
         notes.append(
             f"{member.label} is on another build, so it was matched by ID. Variants that are new in it have "

@@ -23,6 +23,7 @@ from analysis.study.inputs import Input
 
 ALLELES = ("effect_allele", "other_allele")
 VALUES = ("beta", "se", "z", "frequency", "n", "n_effective")
+_MOST_STRAY = 0.01
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,7 @@ def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) 
     names, blocks_values, has_cases = zip(*pieces, strict=True)
     variants = pa.concat_tables(names).to_pandas(use_threads=False, split_blocks=True)
     values = {name: np.concatenate([block[name] for block in blocks_values]) for name in VALUES}
+    _blank_unusable(values)
     is_binary = bool(cases) or any(has_cases) or "odds_ratio" in sources[0].columns
     overall = inflation(
         np.sort(np.concatenate(strengths)), variants["chrom"].to_numpy(), variants["pos"].to_numpy()
@@ -92,6 +94,16 @@ def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) 
     is_minor = normalise(sources[0].columns.get("frequency", "")) == "maf"
     account = tally.account(len(variants), next(iter(builds), None))
     return Cohort(variants, values, account, is_binary, is_minor, overall)
+
+
+def _blank_unusable(values: dict[str, Floats]) -> None:
+    frequency, lacks_se = values["frequency"], np.isnan(values["se"])
+    # In a column of percentages or dosages, the values below 1 are no frequencies either.
+    is_other_unit = np.mean(frequency > 1) > _MOST_STRAY
+    frequency[is_other_unit | (frequency < 0) | (frequency > 1)] = np.nan
+    # Or the row would count towards the sample size of an effect that it had no part in.
+    if not lacks_se.all():
+        values["z"][lacks_se] = np.nan
 
 
 def _names(table: pa.Table, variants: Variants) -> pa.Table:
@@ -117,7 +129,6 @@ def _values(table: pa.Table, neglog10p: Floats, cases: int | None, controls: int
         z[np.isnan(effect)] = np.nan
         unusable = ~(np.isfinite(beta) & np.isfinite(se) & (se > 0))
         beta[unusable] = se[unusable] = np.nan
-        frequency[(frequency < 0) | (frequency > 1)] = np.nan
         n = effective = given("n", cases + controls if cases and controls else None)
         n[~(n > 0)] = np.nan
         if "cases" in table.column_names or cases:

@@ -244,3 +244,15 @@ def test_a_small_first_file_leaves_blocks_small(six, pool, results, monkeypatch)
     assert max(analysis.each_block(lambda block: len(block.table))) <= 3 * 70
     pd.testing.assert_frame_equal(results(analysis), whole)
     assert forest(analysis, "rs551").variant["beta"] == whole.loc["rs551", "beta"]
+
+
+def test_a_row_without_an_se_adds_nothing_to_n(six, pool, results):
+    analysis = pool(six[0].assign(SE=six[0]["SE"].mask(six[0]["SNP"] == "rs1")), six[1])
+    assert results(analysis).loc["rs1", ["n", "cohorts"]].tolist() == [10_000, 1]
+    assert analysis.found.entries[0].counts["no effect or allele"] == 1
+
+
+def test_percentages_are_not_taken_for_frequencies(six, pool, results):
+    analysis = pool(six[0], six[1].assign(EAF=(100 * six[1]["EAF"]).mask(six[1]["SNP"] == "rs1", 0.9)))
+    assert results(analysis).loc["rs1", "frequency"] == pytest.approx(six[0]["EAF"][0])
+    assert "not from 0 to 1" in analysis.notes[0]
