@@ -72,7 +72,7 @@ def lengths_figure(fits: Mapping[str, "PulseFit"], looks: Palette, shortest_cm: 
 
 def concordance_figure(result: Concordance, aliases: list[str], other: str, looks: Palette) -> go.Figure:
     figure = new_figure(plain(other), "Proportion from tracts", legend=LEGEND_ABOVE, margin={"t": 36})
-    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, layer="below")
+    figure.add_shape(type="line", x0=0, y0=0, x1=1, y1=1, layer="between")
     names, correlations = [plain(sample) for sample in result.own.index], result.correlations
     for ancestry in result.own.columns:
         look, r = looks[ancestry], correlations[ancestry]

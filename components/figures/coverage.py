@@ -88,7 +88,7 @@ def coverage_figure(curves: pd.DataFrame, chosen: CredibleSet) -> go.Figure:
         y0=0,
         y1=1,
         line_dash="dash",
-        layer="below",
+        layer="between",
     )
     lowest = min(0.5, curves[["corrected_coverage", "spread_low"]].min().fillna(1).min())
     return figure.update_layout(

@@ -99,7 +99,7 @@ def series_figure(
             y1=stripe + 0.5,
             fillcolor=translucent(GREY, 0.07),
             line_width=0,
-            layer="below",
+            layer="between",
         )
     return _framed(
         figure, table, metric, [group_label(row, len(groups)) for row in groups.to_dict("records")], null
@@ -146,7 +146,9 @@ def group_label(row: Mapping[Any, Any], groups: int) -> str:
 
 
 def _framed(figure: go.Figure, table: pd.DataFrame, metric: str, labels: list[str], null: float) -> go.Figure:
-    figure.add_shape(type="line", yref="paper", x0=null, x1=null, y0=0, y1=1, line_dash="dash", layer="below")
+    figure.add_shape(
+        type="line", yref="paper", x0=null, x1=null, y0=0, y1=1, line_dash="dash", layer="between"
+    )
     ends = [null, *table[[metric, f"{metric}_low", f"{metric}_high"]].stack().dropna()]
     margin = 0.08 * (max(ends) - min(ends)) or 1
     return figure.update_layout(yaxis=row_axis(labels), xaxis_range=[min(ends) - margin, max(ends) + margin])

@@ -23,7 +23,7 @@ def _bars(errors: pd.Series, colour: str) -> dict[str, object]:
 def fit_figure(bins: pd.DataFrame, intercept: float, x_title: str, own: Look) -> go.Figure:
     """`bins` is `by_ld_score`'s table."""
     figure = new_figure(x_title, "Mean χ²", legend=_LEGEND, xaxis_rangemode="tozero")
-    figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=1, y1=1, line_dash="dash", layer="below")
+    figure.add_shape(type="line", xref="paper", x0=0, x1=1, y0=1, y1=1, line_dash="dash", layer="between")
     figure.add_annotation(xref="paper", x=0.85, xanchor="right", y=1, yanchor="top", text="No inflation")
     figure.add_scatter(
         x=np.r_[0, bins["ld_score"]],
@@ -51,7 +51,7 @@ def profile_figure(profile: Profile) -> go.Figure:
     figure = new_figure("α", "Log-likelihood, from its maximum", showlegend=False)
     band = {"fillcolor": translucent(ACCENT, 0.12), "line_width": 0, "layer": "below"}
     figure.add_shape(type="rect", yref="paper", x0=profile.low, x1=profile.high, y0=0, y1=1, **band)
-    figure.add_shape(type="line", yref="paper", x0=-1, x1=-1, y0=0, y1=1, line_dash="dash", layer="below")
+    figure.add_shape(type="line", yref="paper", x0=-1, x1=-1, y0=0, y1=1, line_dash="dash", layer="between")
     figure.add_annotation(x=-1, yref="paper", y=0, yanchor="bottom", xanchor="left", text="Uniform", xshift=3)
     figure.add_scatter(
         x=profile.alphas,
@@ -110,7 +110,7 @@ def enrichment_figure(table: pd.DataFrame) -> go.Figure:
             hovertemplate="%{text}<br>%{x:.3g}<extra></extra>",
         )
         line = {"x0": null, "x1": null, "y0": 0, "y1": 1, "line": {"dash": "dash", "color": GREY}}
-        figure.add_shape(type="line", xref=axis, yref="paper", layer="below", **line)
+        figure.add_shape(type="line", xref=axis, yref="paper", layer="between", **line)
         layout = {"domain": domain, "title_text": label, "anchor": "y", "exponentformat": "e"}
         figure.update_layout({f"xaxis{axis[1:]}": layout})
     shown = [plain(name if len(name) <= _LONGEST_NAME else f"{name[:17]}…{name[-12:]}") for name in names]

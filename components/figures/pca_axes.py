@@ -85,7 +85,7 @@ def loadings_qq_figure(expected: Floats, observed: Floats) -> go.Figure:
     ranks = np.unique(np.geomspace(1, len(observed), _QUANTILES_DRAWN).round().astype(int))
     figure = new_figure("Expected size, if normal (SD)", "Observed size (SD)", showlegend=False)
     figure.add_shape(
-        type="line", x0=0, y0=0, x1=expected[-1], y1=expected[-1], line_dash="dash", layer="below"
+        type="line", x0=0, y0=0, x1=expected[-1], y1=expected[-1], line_dash="dash", layer="between"
     )
     return figure.add_scatter(
         x=expected[-ranks],

@@ -143,7 +143,7 @@ def continuum_figure(
 
 def level(figure: go.Figure, y: float) -> go.Figure:
     return figure.add_shape(
-        type="line", xref="paper", x0=0, x1=1, y0=y, y1=y, line_dash="dash", layer="below"
+        type="line", xref="paper", x0=0, x1=1, y0=y, y1=y, line_dash="dash", layer="between"
     )
 
 
@@ -310,7 +310,7 @@ def curves_figure(curves: Mapping[str, pd.Series], titles: tuple[str, str], look
 
 def upright(figure: go.Figure, x: float, text: str) -> go.Figure:
     """A labelled line on a log axis."""
-    figure.add_shape(type="line", yref="paper", x0=x, x1=x, y0=0, y1=1, line_dash="dash", layer="below")
+    figure.add_shape(type="line", yref="paper", x0=x, x1=x, y0=0, y1=1, line_dash="dash", layer="between")
     return figure.add_annotation(
         x=np.log10(x), yref="paper", y=0, xanchor="left", yanchor="bottom", text=text, font_size=11
     )
