@@ -11,6 +11,7 @@ from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx
 from dash.exceptions import PreventUpdate
 
 from analysis.errors import InputError
+from analysis.review.decisions import decisions_stamp
 from analysis.runtime.cache import digest
 from analysis.runtime.progress import CancelledError
 from components.figures.theme import new_figure, themed
@@ -49,7 +50,8 @@ class _Request:
     @property
     def key(self) -> str:
         query = sorted(item for item in self.place.query.items() if item[0] not in self.card.ignores)
-        return digest(self.visit.study.key, self.address, query, self.visit.lasso)
+        study = self.visit.study
+        return digest(study.key, decisions_stamp(study), self.address, query, self.visit.lasso)
 
     @property
     def waiter(self) -> tuple[str, ...]:

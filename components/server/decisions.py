@@ -1,33 +1,16 @@
-"""Saving a reviewer's decision, and keeping every card true to the decisions."""
-
-from contextlib import suppress
+"""Saving a reviewer's decision."""
 
 from dash import ALL, Dash, Input, State, ctx, set_props
 
 from analysis.errors import InputError
 from analysis.review.cohorts import every_submission
-from analysis.review.decisions import Verdict, decide, decisions_stamp, read_decisions
-from analysis.runtime.jobs import Jobs
-from components.pages.cohorts.controls import PATH
+from analysis.review.decisions import Verdict, decide, read_decisions
 from components.server.cards import notify
-from components.server.state import current_visit, workspace
-from components.widgets.card import part
+from components.server.state import current_visit
 from components.widgets.decision_form import token
 
 
 def register_decisions(app: Dash) -> None:
-    seen: list[object] = []
-
-    def drop_outdated_cards() -> None:
-        """Cards are kept by study and URL, and a decision, perhaps another server's, changes neither."""
-        with suppress(InputError):
-            stamp = [decisions_stamp(workspace().study())]
-            if seen and seen != stamp:
-                workspace().jobs = Jobs()
-            seen[:] = stamp
-
-    app.server.before_request(drop_outdated_cards)
-
     @app.callback(
         Input({"verdict": ALL, "of": ALL}, "n_clicks"),
         State({"decision": "reason", "of": ALL}, "value"),
@@ -45,6 +28,5 @@ def register_decisions(app: Dash) -> None:
             study, submission, Verdict(button["verdict"]), str(reasons[0] or ""), str(reviewer or "")
         )
         notify(f"{submission.name} is marked {decision.verdict}.")
-        set_props(part("shown", f"{PATH}#cohort-decision"), {"data": None})
         # An empty change to the URL makes the card ask again.
         set_props("link", {"data": {"path": "", "query": {}, "decisions": len(read_decisions(study))}})
