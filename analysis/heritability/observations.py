@@ -14,9 +14,9 @@ from analysis.association.study_results import case_counts, variants_in
 from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME
 from analysis.heritability.tagging import Statistics
-from analysis.readers.names import normalise
 from analysis.readers.source import Tally
 from analysis.readers.sumstats import read_fields
+from analysis.readers.sumstats.formats import has_effective_n
 from analysis.study.inputs import Input
 
 FEWEST_VARIANTS = 1_000
@@ -24,7 +24,6 @@ LEAST_INFO, LEAST_MAF = 0.9, 0.01
 _LEAST_SHARED = 0.05
 _MHC = (6, 25_000_000, 34_000_000)
 _AUTOSOMES_MB, _WHOLE = 2_700, 0.8
-_EFFECTIVE_SIZES = ("neff", "neffective")
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def check_signed(item: Input) -> None:
 
 def case_share(item: Input) -> float | None:
     """A half where the sample size is an effective one, which stands for a balanced study."""
-    if normalise(item.sources[0].columns.get("n", "")) in _EFFECTIVE_SIZES:
+    if has_effective_n(item.sources[0]):
         return 0.5
     counts = case_counts(item)
     return counts and counts[0] / sum(counts)

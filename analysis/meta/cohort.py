@@ -18,6 +18,7 @@ from analysis.readers.names import normalise
 from analysis.readers.source import Account, Source, Tally
 from analysis.readers.sumstats import read_with_fields
 from analysis.readers.sumstats.dataset import Variants
+from analysis.readers.sumstats.formats import has_effective_n
 from analysis.runtime.cache import cached
 from analysis.study.inputs import Input
 
@@ -68,7 +69,7 @@ def _read(sources: tuple[Source, ...], cases: int | None, controls: int | None) 
                 "comparing or pooling results needs an effect allele, and a beta, odds ratio or z. Name "
                 "their columns on the Data page, or under [file.columns] in study.toml.",
             )
-        values = _values(table, variants.neglog10p, cases, controls)
+        values = _values(table, variants.neglog10p, cases, controls, has_effective_n(sources[0]))
         return _names(table, variants), values, "cases" in table.column_names
 
     tally, pieces, builds, strengths = Tally(), [], set(), []
@@ -114,7 +115,9 @@ def _names(table: pa.Table, variants: Variants) -> pa.Table:
     return pa.table(columns | {name: pc.dictionary_encode(text(name)) for name in ALLELES})
 
 
-def _values(table: pa.Table, neglog10p: Floats, cases: int | None, controls: int | None) -> dict[str, Floats]:
+def _values(
+    table: pa.Table, neglog10p: Floats, cases: int | None, controls: int | None, is_effective: bool
+) -> dict[str, Floats]:
     def given(name: str, otherwise: float | None = None) -> Floats:
         if name not in table.column_names:
             return np.full(len(table), otherwise or np.nan, np.float32)
@@ -131,7 +134,7 @@ def _values(table: pa.Table, neglog10p: Floats, cases: int | None, controls: int
         beta[unusable] = se[unusable] = np.nan
         n = effective = given("n", cases + controls if cases and controls else None)
         n[~(n > 0)] = np.nan
-        if "cases" in table.column_names or cases:
+        if not is_effective and ("cases" in table.column_names or cases):
             affected, others = given("cases", cases), given("controls", controls)
             share = affected / np.where(np.isnan(others), n, affected + others)
             effective = np.where((share > 0) & (share < 1), 4 * n * share * (1 - share), n)

@@ -145,6 +145,11 @@ def z_roles(columns: Mapping[str, str]) -> tuple[str, ...]:
     return ()
 
 
+def has_effective_n(source: Source) -> bool:
+    """Such a sample size already allows for the share of cases."""
+    return normalise(source.columns.get("n", "")) in ("neff", "neffective")
+
+
 def daner_counts(head: Head) -> dict[str, int]:
     """Ricopili puts the numbers of cases and controls in two column names."""
     matches = filter(None, map(_DANER_FREQUENCY.fullmatch, head.names))
