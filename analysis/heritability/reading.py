@@ -6,6 +6,11 @@ DEPENDS_ON_MODEL = (
     "The intercept too depends on the heritability model: one that suits the trait poorly moves it from 1 "
     "without any confounding."
 )
+MISSES_INFLATION = (
+    "The intercept rests on common, well-imputed variants, which lack most of this inflation, so it says "
+    "nothing of the cause."
+)
+_LAMBDA_SLACK = 0.05
 USUAL_RATIO = 0.2
 """Studies without confounding reach this, because neither the LD scores nor the model are exact."""
 
@@ -33,3 +38,11 @@ def intercept_reading(h2: Estimate, intercept: Estimate, ratio: Estimate) -> str
     if h2.low > 0:
         return "With an intercept near 1, the inflation points to polygenicity."
     return "Neither polygenicity nor confounding can be detected."
+
+
+def misses_inflation(mean_chisq: float, lambda_gc: float) -> bool:
+    """Whether the regression's variants, which are common and well imputed, lack most of a file's inflation.
+
+    Polygenicity is strongest in just those, so their mean χ² would exceed the whole file's λ.
+    """
+    return lambda_gc - 1 > 2 * max(mean_chisq - 1, 0) + _LAMBDA_SLACK

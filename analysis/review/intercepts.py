@@ -15,6 +15,7 @@ class Intercept:
     value: float
     se: float
     panel: str
+    mean_chisq: float
 
 
 def setup_of(study: Study, item: Input) -> Setup | None:
@@ -37,6 +38,6 @@ def intercept_of(study: Study, item: Input) -> Intercept | str:
             raise
         except InputError as error:
             return str(error)
-        return Intercept(fit.intercept.value, fit.intercept.se, fit.reference)
+        return Intercept(fit.intercept.value, fit.intercept.se, fit.reference, fit.mean_chisq)
 
     return cached(("intercept", setup.key()), compute)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from analysis.errors import InputError
+from analysis.heritability.reading import MISSES_INFLATION, misses_inflation
 from analysis.review import comparison as comparing
 from analysis.review import size_checks
 from analysis.review.cohorts import ONE_GROUP, Submission, consortium_of, submissions, without_group
@@ -103,7 +104,7 @@ def review_of(study: Study, trait: str, freeze: str | None = None) -> Review:
     cells = [*((each.cohort, each.group) for each in listed), *awaited]
     return Review(
         trait,
-        tuple(_with_flags(each, flags) for each in entries),
+        tuple(_shareable(_with_flags(each, flags), study.smallest_group) for each in entries),
         tuple(dict.fromkeys(cohort for cohort, _ in cells)),
         tuple(dict.fromkeys(group for _, group in cells if group)) or (ONE_GROUP,),
         ratios,
@@ -129,14 +130,27 @@ def reviewed(study: Study, submission: Submission) -> Reviewed:
 def _with_flags(entry: Reviewed, flags: Sequence[Flag]) -> Reviewed:
     own = []
     for flag in (flag for flag in flags if flag.name == entry.name):
-        if flag.check is Check.INFLATION and (found := entry.intercept):
-            if entry.profile and size_checks.is_polygenic(entry.profile, found.value, found.se):
+        if flag.check is Check.INFLATION and entry.profile and (found := entry.intercept):
+            if misses_inflation(found.mean_chisq, entry.profile.lambda_gc):
+                more = f" {MISSES_INFLATION}"
+            elif size_checks.is_polygenic(entry.profile, found.value, found.se):
                 continue
-            more = f" The intercept is {found.value:.2f} (SE {found.se:.2f}) with {found.panel}."
+            else:
+                more = f" The intercept is {found.value:.2f} (SE {found.se:.2f}) with {found.panel}."
             own.append(replace(flag, sentence=flag.sentence + more))
         else:
             own.append(flag)
     return replace(entry, flags=tuple(sorted(own, key=lambda flag: -flag.check.gravity)))
+
+
+def _shareable(entry: Reviewed, smallest: int) -> Reviewed:
+    """Without an error, which may quote a file, and without sizes that would give away a small count."""
+    profile = entry.profile
+    if smallest and profile is None:
+        return replace(entry, error="`clinal prepare` says why.")
+    if profile and min(profile.counts or [profile.n]) < smallest:
+        return replace(entry, profile=replace(profile, n=np.nan, counts=None))
+    return entry
 
 
 def _references(study: Study, groups: set[str]) -> tuple[dict[str, Reference], list[str], list[str]]:

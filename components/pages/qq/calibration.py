@@ -86,7 +86,10 @@ def qq(visit: Visit, view: QqView) -> Exhibit:
     fits, reasons = intercepts.regressions(visit, [item for item in view.overlaid if item.label in results])
     return exhibit(
         {label: intercepts.beside_lambda(fit) for label, fit in fits.items()},
-        {label: intercepts.reading_of(fit) for label, fit in fits.items()},
+        {
+            label: intercepts.reading_of(fit, results[label].inflation.lambda_gc)
+            for label, fit in fits.items()
+        },
         intercepts.source_note(fits) + reasons,
     )
 

@@ -4,7 +4,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from analysis.errors import InputError
-from analysis.heritability.reading import DEPENDS_ON_MODEL, intercept_reading
+from analysis.heritability.reading import (
+    DEPENDS_ON_MODEL,
+    MISSES_INFLATION,
+    intercept_reading,
+    misses_inflation,
+)
 from analysis.study.inputs import Input
 from components.spec.page import Visit
 
@@ -39,11 +44,15 @@ def beside_lambda(fit: "Heritability") -> str:
     return f", intercept {fit.intercept.value:.2f}{ratio}"
 
 
-def reading_of(fit: "Heritability") -> str:
+def reading_of(fit: "Heritability", lambda_gc: float) -> str:
     intercept = fit.intercept
     return (
         f"The LD score intercept is {intercept.value:.2f} ({intercept.low:.2f} to {intercept.high:.2f}). "
-        + intercept_reading(fit.h2, intercept, fit.ratio)
+        + (
+            MISSES_INFLATION
+            if misses_inflation(fit.mean_chisq, lambda_gc)
+            else intercept_reading(fit.h2, intercept, fit.ratio)
+        )
     )
 
 
