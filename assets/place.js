@@ -49,7 +49,7 @@
     if (tab) return go(location.pathname + withChanges(location.search, { tab: tab.value }));
     const run = event.target.closest("button.run");
     if (run) return change({ [run.name]: run.value });
-    const link = event.target.closest("a[href^='/']:not([download])");
+    const link = event.target.closest("a:is([href^='/'], [href^='?']):not([download])");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     // The rail returns to a page as it was left.

@@ -28,8 +28,6 @@ from components.spec.page import Card, NothingToShow, Page, Visit
 
 _TABLE_ROWS = 200
 _FIGURE_HEIGHT = 440
-
-
 _DECISIONS = "/cohorts", "cohort-decisions"
 
 
@@ -81,10 +79,10 @@ def _chosen(
     located = [view_at(view, pages) for view in views if not urlsplit(view).path.endswith("/data")]
     sections = [(page, list(_entries(visit, page, query))) for page, query in located]
     path, decisions = _DECISIONS
-    if not any(entry.card.name == decisions for _, entries in sections for entry in entries):
-        review = view_at(path, pages)[0]
-        sections.append((review, _standard(visit, review, decisions)))
-    return sections
+    shown = [(e.exhibit.sentence, e.rows) for _, entries in sections for e in entries]
+    review = view_at(path, pages)[0]
+    others = [e for e in _standard(visit, review, decisions) if (e.exhibit.sentence, e.rows) not in shown]
+    return [*sections, (review, others)]
 
 
 def _entries(visit: Visit, page: Page[Any], query: Query, only: str | None = None) -> Iterator[_Entry]:
@@ -137,7 +135,8 @@ def _figure_json(exhibit: Exhibit, study: Study) -> str | None:
 
 def _rows(exhibit: Exhibit) -> list[list[str]]:
     """The header, then the cells as text."""
-    table = exhibit.shown_table
+    # A body is for the dashboard alone, so its numbers stand in for it.
+    table = exhibit.numbers() if exhibit.numbers and exhibit.body is not None else exhibit.shown_table
     if table is None:
         return []
 

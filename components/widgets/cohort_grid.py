@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from dash import get_relative_path, html
+from dash import html
 from dash.development.base_component import Component
 
 from analysis.review.decisions import Decision, standing
@@ -88,4 +88,4 @@ def _cell(entry: Reviewed, decision: Decision | None, link: Link) -> html.A:
     about = "\n".join(
         [entry.name, *filter(None, [entry.error, intercept]), *(flag.sentence for flag in entry.flags)]
     )
-    return html.A(parts, href=get_relative_path(link.href), title=about, className=f"numbers {state}")
+    return html.A(parts, href=Link(query=link.query).href, title=about, className=f"numbers {state}")

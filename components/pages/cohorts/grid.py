@@ -56,7 +56,9 @@ def grid(visit: Visit, view: CohortsView) -> Exhibit:
     from components.widgets.cohort_grid import cohort_grid
 
     body = cohort_grid(review, entries, decisions, looks_in(visit, review), lambda name: link_to(view, name))
-    return Exhibit(sentence, body=body, numbers=lambda: table, title=title, notes=notes, errors=alerts)
+    return Exhibit(
+        sentence, body=body, numbers=lambda: table, formats=FORMATS, title=title, notes=notes, errors=alerts
+    )
 
 
 def flags(visit: Visit, view: CohortsView) -> Exhibit:
@@ -102,8 +104,10 @@ def decisions(visit: Visit, view: CohortsView) -> Exhibit:
     history = decision_table(read_decisions(visit.study), submitted)
     table = history[history["Status"] != "replaced"]
     notes = [IN_THE_DEMO] * (decisions_path(visit.study) is None)
+    title = " · ".join(filter(None, ["Decisions", view.trait]))
     if table.empty:
-        return Exhibit("No cohort has a decision yet, so the meta-analysis takes them all.", notes=notes)
+        sentence = "No cohort has a decision yet, so the meta-analysis takes them all."
+        return Exhibit(sentence, notes=notes, title=title)
     counts = table["Decision"].value_counts()
     sentence = (
         f"{counts.get('keep', 0)} kept, {counts.get('query', 0)} queried, {counts.get('exclude', 0)} "
@@ -113,7 +117,7 @@ def decisions(visit: Visit, view: CohortsView) -> Exhibit:
     stale = table.loc[table["Status"] != "stands", "Cohort"].tolist()
     alerts = [f"Decided on another file than this freeze's: {listed(stale)}."] * bool(stale)
     shown = table.drop(columns="Status").assign(_key=row_keys(table["Cohort"].tolist()))
-    return Exhibit(sentence, table=shown, numbers=lambda: history, alerts=alerts, notes=notes)
+    return Exhibit(sentence, table=shown, numbers=lambda: history, alerts=alerts, notes=notes, title=title)
 
 
 TAB = Tab(
