@@ -28,6 +28,7 @@ _FROM_PEOPLE = {
 }
 _COUNT_COLUMNS = {"n", "people", "cases", "controls", "leftout", "effectiven"}
 _COUNT_IN_TEXT = re.compile(r"(?<![\d,.])(\d{1,2}) (?:person|people|(cases|controls))\b")
+_QUOTED_NAMES = re.compile(r"(listed names are not in ).*", re.DOTALL)
 _WITHHELD = "This could not be shown. The terminal says why, because the reason may quote a file."
 
 
@@ -64,7 +65,7 @@ def _hidden(_visit: Visit, _view: None) -> Exhibit:
 def _withheld(error: InputError, is_open: bool) -> InputError:
     """A fault in a file of people may quote an ID or a cell."""
     if is_open and not isinstance(error, FileError):
-        return error
+        return InputError(_text(str(error)))
     log.warning("%s", error)
     return InputError(_WITHHELD)
 
@@ -86,6 +87,7 @@ def _without_small_counts(exhibit: Exhibit) -> Exhibit:
         exhibit,
         sentence=_text(exhibit.sentence),
         notes=list(map(_text, exhibit.notes)),
+        alerts=list(map(_text, exhibit.alerts)),
         stats=[replace(stat, value=_text(stat.value), detail=_text(stat.detail)) for stat in exhibit.stats],
         errors=["Some files could not be opened. `clinal inspect` says why."] * bool(exhibit.errors),
         table=None if exhibit.table is None else _table(exhibit.table),
@@ -98,7 +100,8 @@ def _text(text: str) -> str:
         is_small = 0 < int(match[1]) < SMALLEST_SHARED_COUNT
         return f"<{SMALLEST_SHARED_COUNT} {match[2] or 'people'}" if is_small else match[0]
 
-    return _COUNT_IN_TEXT.sub(blurred, text)
+    # A list that is chosen as one of variants may be one of people.
+    return _COUNT_IN_TEXT.sub(blurred, _QUOTED_NAMES.sub(r"\1the results.", text))
 
 
 def _table(table: pd.DataFrame) -> pd.DataFrame:

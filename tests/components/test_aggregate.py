@@ -8,6 +8,8 @@ import pytest
 from plotly.io.json import to_json_plotly
 
 from analysis.errors import InputError
+from analysis.review.cohorts import submissions
+from analysis.review.decisions import Verdict, decide
 from analysis.study.study import open_study
 from components.pages.aggregate import aggregate_only
 from components.pages.catalog import PAGES
@@ -15,6 +17,7 @@ from components.report.document import render_report
 from components.spec.form import Form
 from components.spec.links import view_at
 from components.spec.page import NothingToShow, Visit
+from tests.consortium import Consortium
 from tests.files import write
 
 SIZES = {"A": 120, "B": 90, "FEWCASES": 60, "SECRETGROUP": 7}
@@ -92,3 +95,42 @@ def test_the_command_under_a_figure_reproduces_its_numbers(folder, clinal):
         "Choose from: accuracy"
         in clinal("numbers", folder, "--view", "/prs", "--card", "x", fails=True).stderr
     )
+
+
+def shown(study, address, card):
+    page, query = view_at(address, aggregate_only(PAGES))
+    exhibit = page.exhibit(page.cards[card], Visit(study.aggregate_only), query)
+    return f"{exhibit} {to_json_plotly(exhibit.figure) if exhibit.figure else ''} {exhibit.tsv()}"
+
+
+def test_a_list_of_people_chosen_as_known_loci_is_not_quoted(tmp_path):
+    consortium = Consortium(tmp_path).clean(1, ["EUR"])
+    write(tmp_path / "exclude.txt", "SECRET1 \n SECRET2")
+    (tmp_path / "SECRET3_A.bed").write_text("")
+    study = consortium.study()
+    text = shown(study, "/qq?tab=filters&known_file=exclude.txt", "filtered")
+    assert "listed names are not in" in text and "SECRET" not in text
+    assert "SECRET" not in "".join(everything_sent(aggregate_only(PAGES)[1:], Visit(study.aggregate_only)))
+
+
+def test_the_review_shows_neither_a_small_cohorts_size_nor_why_a_file_failed(tmp_path):
+    consortium = Consortium(tmp_path).clean(2, ["EUR"])
+    consortium.add("few", cases=13, controls=4_321)
+    consortium.add("wrong", table=consortium.draw("EUR").assign(LOG10P="SECRET"))
+    study = consortium.study()
+    review = [page for page in PAGES if page.path == "/cohorts"]
+    telling = re.compile(r"SECRET|(?<![\d.])51\.84")
+    assert set(telling.findall("".join(everything_sent(review, Visit(study))))) == {"SECRET", "51.84"}
+    assert not telling.search("".join(everything_sent(aggregate_only(review), Visit(study.aggregate_only))))
+    assert "4,321" not in shown(study, "/cohorts?tab=cohort&cohort=few,+EUR", "cohort-summary")
+
+
+def test_a_pinned_grid_reaches_the_report_with_every_traits_decisions(tmp_path):
+    consortium = Consortium(tmp_path)
+    for cohort, trait in ("a", "t2d"), ("b", "t2d"), ("c", "cad"):
+        consortium.add(cohort, trait=trait)
+    study = consortium.study()
+    for submission in submissions(study)[1:]:
+        decide(study, submission, Verdict.QUERY, f"Ask {submission.cohort}")
+    text = render_report(study, ["/cohorts?trait=t2d"])
+    assert text.count("Ask b") == text.count("Ask c") == 1 and "<td>10,000</td>" in text

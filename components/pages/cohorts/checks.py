@@ -63,7 +63,7 @@ def standard_errors(visit: Visit, view: CohortsView) -> Exhibit:
     values = {name: (profiles[name].n_effective, profiles[name].unit_se) for name in ratios}
     points = _points(review, values, [_N, "Typical SE × √(2pq × INFO)"], [Check.SCALE], needs)
     figure = cohorts_figure(points, looks_in(visit, review), log_x=True, log_y=True)
-    scale = np.median([se * np.sqrt(n) / ratios[name] for name, (n, se) in values.items()])
+    scale = np.nanmedian([se * np.sqrt(n) / ratios[name] for name, (n, se) in values.items()])
     ends = points[_N].agg(["min", "max"]).to_numpy() * [0.9, 1.1]
     with_line(figure, ends, scale / np.sqrt(ends))
     return _exhibit(review, points, figure, "have the standard errors that their N predicts", needs)

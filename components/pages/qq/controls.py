@@ -17,6 +17,7 @@ from analysis.genome import chromosome_code
 from analysis.readers.companions import LIST_NAME, VARIANT_LIST
 from analysis.readers.source import Kind
 from analysis.runtime.cache import cached, fingerprint
+from analysis.study.discovery import Found
 from analysis.study.inputs import Input
 from components.spec.form import Form
 from components.spec.page import NothingToShow, Visit
@@ -164,13 +165,16 @@ def _plan(visit: Visit, form: Form, item: Input) -> Plan:
 def _list(visit: Visit, form: Form, name: str, label: str) -> VariantList:
     """Typed entries, and those of one of the study's own files: the browser never names a path."""
     words = form.words(name, label, hint="Names, 2:136608646 or 8:7000000-13000000.")
-    files = {
-        file.name: file.path
-        for file in visit.study.files
-        if file.error
-        or file.sources[0].format == VARIANT_LIST
-        or (LIST_NAME.search(file.path.name) and not file.sources[0].companions)
-    }
+
+    def is_offered(file: Found) -> bool:
+        if file.error:  # It may be named after a person.
+            return not visit.study.smallest_group or file.name in form.query.get(f"{name}_file", ())
+        source = file.sources[0]
+        return source.format == VARIANT_LIST or bool(
+            LIST_NAME.search(file.path.name) and not source.companions
+        )
+
+    files = {file.name: file.path for file in visit.study.files if is_offered(file)}
     chosen = form.optional(f"{name}_file", f"{label} from a file", list(files), None) if files else None
     if chosen is None:
         return parse_list(words)
