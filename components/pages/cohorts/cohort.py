@@ -81,7 +81,7 @@ def _frequencies(review: "Review", name: str) -> _Pairs:
         raise NothingToShow("This needs frequencies, and a reference or another cohort in the group.")
     basis = counted(fit.peers, "other cohort") if fit.peers else "the reference"
     sentence = f"r = {fit.correlation:.3f} with {basis}, over {fit.variants:,} variants."
-    return sentence, {"Frequency in the group": fit.expected, "Frequency in this cohort": fit.own}
+    return sentence, {"Frequency in the group": fit.expected, "In this cohort": fit.own}
 
 
 def _effects(review: "Review", name: str) -> _Pairs:
