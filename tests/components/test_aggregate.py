@@ -134,3 +134,13 @@ def test_a_pinned_grid_reaches_the_report_with_every_traits_decisions(tmp_path):
         decide(study, submission, Verdict.QUERY, f"Ask {submission.cohort}")
     text = render_report(study, ["/cohorts?trait=t2d"])
     assert text.count("Ask b") == text.count("Ask c") == 1 and "<td>10,000</td>" in text
+
+
+def test_a_forest_plot_shows_no_small_n_and_a_qq_plot_quotes_no_file(tmp_path):
+    consortium = Consortium(tmp_path)
+    consortium.add("wrong", table=consortium.draw("EUR").assign(LOG10P="SECRET"))
+    consortium.clean(2, ["EUR"]).add("tiny", table=consortium.draw("EUR").assign(N=17))
+    study = consortium.study()
+    forest = shown(study, "/meta?tab=forest", "forest")
+    assert '"12,000"' in forest and '"17"' not in forest
+    assert "SECRET" not in shown(study, "/qq", "qq")

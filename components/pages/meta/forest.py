@@ -61,7 +61,7 @@ def forest_card(visit: Visit, view: MetaView) -> Exhibit:
         "Estimate (95% CI)": [interval(*pair, digits) for pair in zip(rows["beta"], rows["se"], strict=True)],
         "p": _cells(rows["neglog10p"], "p"),
         "Freq.": _cells(rows["frequency"], ".3f"),
-        "N": _cells(rows["n"].where(rows["n"] > 0), ",.0f"),
+        "N": _cells(rows["n"].where(rows["n"] >= max(1, visit.study.smallest_group)), ",.0f"),
     }
     names = [variant["variant"]] * bool(pd.notna(variant["variant"])) + [_place(variant)] * bool(
         variant["pos"]

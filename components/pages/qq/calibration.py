@@ -75,7 +75,8 @@ def qq(visit: Visit, view: QqView) -> Exhibit:
             _sentence(results),
             qq_figure(results, looks_of(visit, view.overlaid), view.ceiling, beside),
             numbers=lambda: qq_numbers("results", {label: result.qq for label, result in results.items()}),
-            notes=notes + more + dropped + failures,
+            notes=notes + more + dropped,
+            errors=failures,
             title=f"QQ plot of {view.overlaid[0].label}" if len(view.overlaid) == 1 else None,
         )
 
