@@ -6,9 +6,11 @@ import pandas as pd
 
 from analysis.association.manhattan import Manhattan
 from analysis.association.qq import QQ
+from analysis.finemapping.study_loci import is_named_as_locus
 from analysis.genome import chromosome_name
-from analysis.readers.source import Account
+from analysis.readers.source import Account, Kind
 from analysis.study import variables
+from analysis.study.inputs import Input
 from components.figures.palette import Palette, palette
 from components.spec.page import Visit
 
@@ -83,3 +85,9 @@ def strongest(plot: Manhattan) -> str:
 
 def point_numbers(plot: Manhattan) -> pd.DataFrame:
     return plot.points.assign(chrom=plot.points["chrom"].map(chromosome_name))
+
+
+def result_sets(visit: Visit) -> dict[str, Input]:
+    """Loci have a page of their own, unless there is nothing else."""
+    items = visit.study.of_kind(Kind.SUMSTATS)
+    return {item.label: item for item in [i for i in items if not is_named_as_locus(visit.study, i)] or items}

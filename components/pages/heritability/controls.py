@@ -4,23 +4,16 @@ from dataclasses import dataclass, field, replace
 
 from analysis.heritability.likelihood import Inflation
 from analysis.heritability.references import Reference, references_in, suited_to
-from analysis.heritability.setup import REGRESSION, UNIFORM, Model, Setup
+from analysis.heritability.setup import REGRESSION, Model, Setup
 from analysis.heritability.window import Window
 from analysis.readers.numbers import looks_numeric
 from analysis.readers.source import Kind
 from analysis.study.inputs import Input
-from components.pages.qq.controls import result_sets
+from components.pages.common import result_sets
+from components.pages.heritability_models import MODELS
 from components.spec.form import Form
 from components.spec.page import NothingToShow, Visit
 
-MODELS = {
-    "usual": Model(),
-    "uniform": Model(alpha=UNIFORM),
-    "zero": Model(alpha=0.0),
-    "estimated": Model(alpha=None),
-    "thin": Model(thin=True),
-    "ldsc": REGRESSION,
-}
 _INFLATIONS: dict[Inflation, str] = {
     "intercept": "Estimated",
     "none": "Fixed at 1",
@@ -106,18 +99,6 @@ def _model(form: Form, reference: Reference) -> Model:
     names = {key: model.name for key, model in MODELS.items()} | {"ldsc": "LD score regression"}
     hint = "A variant's expected h² is proportional to [2f(1 − f)] to the power 1 + α."
     return MODELS[form.choice("model", "Model", names, hint=hint)]
-
-
-def prior_model(visit: Visit, form: Form) -> Model:
-    """For shrinkage weights."""
-    names = {key: model.name for key, model in MODELS.items() if model.method == "likelihood"}
-    model = MODELS[form.choice("model", "Heritability model", names, hint="For shrinkage weights.")]
-    tables = tuple(visit.study.of_kind(Kind.ANNOTATIONS))
-    return (
-        replace(model, annotations=tables)
-        if tables and form.switch("annotated", "With annotations")
-        else model
-    )
 
 
 def _annotated(form: Form, model: Model, tables: tuple[Input, ...]) -> Model:

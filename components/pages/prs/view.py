@@ -11,7 +11,7 @@ from analysis.scores.study_scores import Question, first_pcs
 from analysis.study import variables
 from analysis.study.inputs import Input
 from components.figures.palette import in_natural_order
-from components.pages.heritability.controls import prior_model
+from components.pages.heritability_models import prior_model
 from components.pages.prs.measures import BINARY, METRICS, QUANTITATIVE
 from components.pages.prs.published_view import PublishedView, published_view
 from components.spec.form import Form

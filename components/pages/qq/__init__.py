@@ -1,7 +1,8 @@
 """/qq: are the p-values calibrated, what is the cause if not, and where are the signals?"""
 
+from components.pages.common import result_sets
 from components.pages.qq import calibration, control, loci, splits
-from components.pages.qq.controls import result_sets, view
+from components.pages.qq.controls import view
 from components.spec.form import Query
 from components.spec.page import Page, Visit
 

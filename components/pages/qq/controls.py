@@ -12,13 +12,12 @@ from analysis.association.study_filters import Filters, SplitBy
 from analysis.association.study_results import COLUMN_WORDS, DETAILED_FROM_P, offered_columns
 from analysis.association.variant_lists import VariantList, parse_list, read_list
 from analysis.errors import InputError
-from analysis.finemapping.study_loci import is_named_as_locus
 from analysis.genome import chromosome_code
 from analysis.readers.companions import LIST_NAME, VARIANT_LIST
-from analysis.readers.source import Kind
 from analysis.runtime.cache import cached, fingerprint
 from analysis.study.discovery import Found
 from analysis.study.inputs import Input
+from components.pages.common import result_sets
 from components.spec.form import Form
 from components.spec.page import NothingToShow, Visit
 
@@ -42,12 +41,6 @@ class QqView:
     zoom: str = WHOLE_GENOME
     locus: str = STRONGEST
     flank: int = FLANK
-
-
-def result_sets(visit: Visit) -> dict[str, Input]:
-    """Loci have a page of their own, unless there is nothing else."""
-    items = visit.study.of_kind(Kind.SUMSTATS)
-    return {item.label: item for item in [i for i in items if not is_named_as_locus(visit.study, i)] or items}
 
 
 def view(visit: Visit, form: Form) -> QqView:
