@@ -14,6 +14,7 @@ from pathlib import Path
 from waitress.server import create_server
 
 from analysis.errors import InputError
+from analysis.study.people import join_people
 from analysis.study.study import DEMO
 from components.server.access import Access
 from components.server.factory import create_app
@@ -31,6 +32,8 @@ def serve(
         closing(Workspace(paths or [DEMO], aggregate_only=aggregate_only)) as workspace,
         _listen(host, port) as listener,
     ):
+        # Most pages need the people, who can be read while the browser starts.
+        threading.Thread(target=join_people, args=[workspace.study()], daemon=True).start()
         access = Access(host, listener.getsockname()[1], secrets.token_urlsafe(24) if paths else None)
         server = create_server(
             create_app(workspace, access).server,

@@ -1,6 +1,6 @@
 """`clinal meta` against PLINK 1.9 and GWAMA, from gzip with an empty cache, and a forest plot's time.
 
-python tests/benchmarks/meta.py FOLDER [--files 10] [--variants 2000000] [--peers plink1.9 GWAMA]
+python -m tests.benchmarks.meta FOLDER [--files 10] [--variants 2000000] [--peers plink1.9 GWAMA]
 """
 
 import argparse
