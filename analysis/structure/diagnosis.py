@@ -30,6 +30,7 @@ _TECHNICAL = re.compile(
 _FAR_SD, _FEW, _FEW_SHARE = 4.0, 5, 0.01
 _BATCH_SHARE, _BATCH_P = 0.2, 1e-6
 _WITHIN_CLUSTERS = 0.08
+_FOLLOWS_ANCESTRY = 0.3
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,9 @@ def diagnose(
             found = NOISE, "Significant, but no larger than the axes after it, as with leftover LD."
         elif found is None and has_loadings and (best or test):
             found = STRUCTURE, f"Loadings are spread along the genome.{best}"
+        elif found is None and ancestry and shares.get(ancestry, 0) >= _FOLLOWS_ANCESTRY:
+            share = f"“{ancestry}” explains {shares[ancestry]:.0%}."
+            found = STRUCTURE, f"{share} Judged from the labels alone, as there are no loadings."
         elif found is None:
             lacking = (
                 "It may be noise: there is no test of it."

@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from analysis.study.study import DEMO
+from analysis.study.study import DEMO, open_study
 from tests.files import write
 
 
@@ -79,3 +79,8 @@ def test_the_report_never_quotes_a_file_that_failed(clinal, tmp_path):
     write(tmp_path / "study/p.tsv", "IID PRS \n a 0.5 \n b 0.1 \n " + "c 0.2 \n" * 70 + "d private")
     assert "private" in clinal("report", tmp_path / "study", "--out", tmp_path / "r.html").stderr
     assert "“private”" not in (tmp_path / "r.html").read_text()
+
+
+def test_results_from_a_simulated_study_are_marked_as_simulated(clinal, tmp_path):
+    clinal("score", DEMO / "genotypes/demo.vcf.gz", "--weights", DEMO / "scores/weights", "--out", tmp_path)
+    assert open_study(tmp_path).simulated

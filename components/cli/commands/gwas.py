@@ -53,6 +53,7 @@ def gwas(
     from analysis.gwas.settings import Method, Settings, methods_named
     from analysis.readers.pcs import Components
     from analysis.readers.source import Kind
+    from analysis.study.result_folders import any_simulated, describe_results
     from analysis.study.study import study_of
     from components.pages.common import dropped_note
 
@@ -81,6 +82,8 @@ def gwas(
     else:
         export = export_methods(cohort, methods, settings, out)
     dropped = [note for item in study.inputs for note in dropped_note(item.label, item.dataset().account)]
+    if any_simulated([genotypes]):
+        describe_results(out, "gwas", [], simulated=True)
     show_notes([*dropped, *cohort.notes, *export.notes])
     if as_json:
         show_json(export.results)

@@ -53,6 +53,7 @@ def score(
     from analysis.scores.outputs import FILE_NAMES, apply_weights, build_grid
     from analysis.scores.study_building import Scorer
     from analysis.study.inputs import Input
+    from analysis.study.result_folders import any_simulated, describe_results
     from analysis.study.study import study_of
     from analysis.writing import output_paths, write_tsv
     from components.pages.common import dropped_note
@@ -79,6 +80,8 @@ def score(
     written = [path for path in paths if path.name in result.tables]
     for path in written:
         write_tsv(path, result.tables[path.name])
+    if any_simulated([genotypes]):
+        describe_results(out, "score", [], simulated=True)
     for item in inputs:
         account = item.dataset().account
         show_notes([*dropped_note(item.label, account), *(f"{item.label}: {note}" for note in account.notes)])

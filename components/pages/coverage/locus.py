@@ -151,8 +151,10 @@ def headline(_visit: Visit, view: LocusView) -> Stat:
         count = int((peaks(item)["neglog10p"] >= GENOME_WIDE_NEGLOG10P).sum())
         return Stat("", counted(count, "locus", "loci"), f"to fine-map in {item.label}")
     chosen = credible_set(view.mapped.mapping)
-    if np.isnan(chosen.corrected_coverage):
-        return Stat("", counted(chosen.size, "variant"), f"in the 95% set for {view.locus.label}")
+    is_unreliable = view.mapped.verdict.level == "unreliable"
+    if is_unreliable or np.isnan(chosen.corrected_coverage):
+        caution = ", which is unreliable" * is_unreliable
+        return Stat("", counted(chosen.size, "variant"), f"in the 95% set for {view.locus.label}{caution}")
     return Stat("", f"{chosen.corrected_coverage:.1%} covered", f"by the 95% set for {view.locus.label}")
 
 
