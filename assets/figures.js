@@ -17,10 +17,12 @@
     const pressed = target.closest(".waiting button");
     if (!pressed) return;
     // Otherwise the next poll could overtake the cancellation, and ask for the work again.
-    clientside.set_props({ part: "poll", card: JSON.parse(pressed.id).card }, { disabled: true });
+    clientside.set_props({ part: "poll", card: JSON.parse(pressed.id).card }, { max_intervals: 0 });
     if (!isTrusted) return;
     for (const other of document.querySelectorAll(".card.loading .waiting button")) if (other !== pressed) other.click();
   });
+
+  let zoomedOutAt = 0;
 
   function rangeOf(change) {
     if (change["xaxis.autorange"]) return null;
@@ -38,10 +40,14 @@
     // Only the outline goes to the server: it tests everyone, drawn or not, and the request stays tiny.
     gesture() {
       const { triggered, triggered_id: source } = clientside.callback_context;
-      const { prop_id: property, value } = triggered[0] ?? {};
-      if (!value) return;
-      const gesture = GESTURES[property.split(".").at(-1)](value);
-      if (Object.values(gesture)[0] === undefined) return;
+      const gestures = triggered
+        .filter(({ value }) => value)
+        .map(({ prop_id: property, value }) => GESTURES[property.split(".").at(-1)](value))
+        .filter((gesture) => Object.values(gesture)[0] !== undefined);
+      // A double-click to zoom out starts with a click, which must not open the point beneath it.
+      const gesture = gestures.find((each) => "range" in each) ?? gestures[0];
+      if (gesture?.range === null) zoomedOutAt = Date.now();
+      if (!gesture || ("point" in gesture && Date.now() - zoomedOutAt < 300)) return;
       clientside.set_props({ part: "gesture", card: source.card }, { data: { ...gesture, at: Date.now() } });
     },
 

@@ -15,6 +15,7 @@ from components.figures.theme import ACCENT, FAINT, GREY, new_figure, plain, tra
 Z_95 = 1.959964
 _LABEL_LETTERS = 26
 _PIXELS_PER_LETTER, _COLUMN_GAP = 6.6, 14
+_ROOM_TO_PRESENT = 1.08
 _ROOMY_ROWS = 26
 
 
@@ -135,7 +136,7 @@ def forest_figure(
                 "font": {"color": GREY},
             }
         )
-        shift += _COLUMN_GAP + _PIXELS_PER_LETTER * max(map(len, [heading, *cells]))
+        shift += _COLUMN_GAP + _PIXELS_PER_LETTER * _ROOM_TO_PRESENT * max(map(len, [heading, *cells]))
     return figure.update_layout(
         xaxis_range=[low - margin, high + margin],
         yaxis=ticks([_short(label) for label in rows["label"]]),

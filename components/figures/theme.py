@@ -45,6 +45,8 @@ def new_figure(x_title: str = "", y_title: str = "", **layout: Any) -> go.Figure
 def themed(figure: go.Figure, scheme: Scheme, *, simulated: bool, large: bool = False) -> dict[str, Any]:
     """The figure as it is sent to a browser."""
     content: dict[str, Any] = figure.to_dict()
+    if large:
+        _enlarge_fonts(content["layout"])
     content["layout"]["template"] = _template(scheme, 4 * large)
     if simulated:
         mark = {"text": "Simulated data", "font": {"size": 11, "color": _SCHEMES[scheme]["soft"]}}
@@ -53,6 +55,17 @@ def themed(figure: go.Figure, scheme: Scheme, *, simulated: bool, large: bool = 
         place |= {"y": 1, "yanchor": "bottom", "xshift": -16} if top_is_free else {"y": 0, "yanchor": "top"}
         content["layout"]["annotations"] = [*content["layout"].get("annotations", ()), mark | place]
     return content
+
+
+def _enlarge_fonts(part: object) -> None:
+    """A figure that sets its own sizes is a dense one, so these grow less than the theme's."""
+    for key, value in (
+        part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list | tuple) else ()
+    ):
+        if str(key).endswith("font") and "size" in value:
+            value["size"] += 2
+        else:
+            _enlarge_fonts(value)
 
 
 def _template(scheme: Scheme, extra_points: int) -> dict[str, Any]:

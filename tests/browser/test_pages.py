@@ -156,3 +156,11 @@ def test_the_dark_theme_reaches_the_figures_and_lasts(demo):
         )
         expect(dashboard.page.locator("html")).to_have_attribute("data-mantine-color-scheme", "dark")
         dashboard.page.reload()
+
+
+def test_slow_work_can_be_cancelled_and_started_again(demo):
+    dashboard = demo("/coverage?tab=diagnostics&seed=41")
+    dashboard.page.get_by_role("button", name="Cancel").first.click()
+    expect(dashboard.page.locator(".card").first).to_contain_text("Cancelled")
+    dashboard.choose("Simulate in", "AFR")
+    expect(dashboard.page.locator(".card.ready").first).to_contain_text("AFR haplotypes")
