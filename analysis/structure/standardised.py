@@ -1,7 +1,6 @@
 """Genotypes as a matrix of variants by people that is multiplied without being held in memory."""
 
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from analysis.arrays import Bools, Floats, Ints
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import Bytes, block_variants
 from analysis.runtime.threads import in_threads
-from analysis.structure.packed_kernels import LANES, aligned_rows, decode, sums_by_code, sums_by_person
+from analysis.structure.packed_kernels import LANES, aligned_rows, sums_by_code, sums_by_person
 
 TWO, MISSING, ONE, NONE = range(4)
 """The two-bit codes, by the number of ALT alleles."""
@@ -69,18 +68,6 @@ def standard_values(frequency: Floats) -> Floats:
     values: Floats = (np.array([2, 0, 1, 0]) - 2 * frequency[:, None]) / np.where(spread > 0, spread, np.inf)
     values[:, MISSING] = 0
     return values.astype(np.float32)
-
-
-def standardised_blocks(
-    genotypes: Genotypes, rows: Ints, frequency: Floats | None = None
-) -> Iterator[tuple[Ints, Floats]]:
-    """Some of `rows` at a time, with their standardised genotypes as float32 (variants, people)."""
-    people = len(genotypes.samples)
-    if frequency is None:
-        frequency = alt_frequency(genotype_counts(genotypes, rows, np.ones(people, bool)))
-    values, size = standard_values(frequency), block_variants(people)
-    for span in (slice(start, start + size) for start in range(0, len(rows), size)):
-        yield rows[span], decode(read_packed(genotypes, rows[span]), values[span], people)
 
 
 @dataclass(frozen=True)

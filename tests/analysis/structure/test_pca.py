@@ -4,8 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis.errors import InputError
+from analysis.structure.packed_kernels import decode
 from analysis.structure.pca import principal_components
-from analysis.structure.standardised import GenotypeMatrix, standardised_blocks
+from analysis.structure.standardised import (
+    GenotypeMatrix,
+    alt_frequency,
+    genotype_counts,
+    read_packed,
+    standard_values,
+)
 from analysis.structure.tracy_widom import detectable_fst, significance, tracy_widom_neglog10p
 from analysis.structure.variance_left import axis_significance
 from tests.planted import populations, sites, standardised, with_missing
@@ -24,7 +31,9 @@ def test_products_equal_those_of_the_decoded_matrix(genotypes, variants, people,
 
 def test_blocks_are_standardised_with_missing_calls_at_the_mean(genotypes, rng):
     counts = with_missing(rng, populations(rng, [103], 50)[0], 0.1)
-    ((_, block),) = standardised_blocks(genotypes(counts), np.arange(50))
+    stored, rows = genotypes(counts), np.arange(50)
+    frequency = alt_frequency(genotype_counts(stored, rows, np.ones(103, bool)))
+    block = decode(read_packed(stored, rows), standard_values(frequency), 103)
     np.testing.assert_allclose(block, standardised(counts), atol=1e-5)
 
 
