@@ -144,3 +144,10 @@ def test_a_forest_plot_shows_no_small_n_and_a_qq_plot_quotes_no_file(tmp_path):
     forest = shown(study, "/meta?tab=forest", "forest")
     assert '"12,000"' in forest and '"17"' not in forest
     assert "SECRET" not in shown(study, "/qq", "qq")
+
+
+def test_results_cannot_be_split_by_sample_size(tmp_path):
+    study = open_study(write(tmp_path / "g.tsv", "CHR BP N P \n 1 5 7 0.5 \n 1 9 900 0.5"))
+    page, query = view_at("/qq?tab=splits&split=n", PAGES)
+    assert page.resolve(Visit(study), query).split == "n"
+    assert page.resolve(Visit(study.aggregate_only), query).split == "chrom"

@@ -61,6 +61,8 @@ def view(visit: Visit, form: Form) -> QqView:
     chosen = QqView(item)
     if form.tab == "splits":
         splits: dict[SplitBy, str] = {c: COLUMN_WORDS[c].capitalize() for c in offered_columns(item)}
+        if visit.study.smallest_group:  # The groups' bounds are counts of people, and may be small.
+            splits.pop("n", None)
         chosen = replace(chosen, split=_one_of(form, "split", "Split by", splits | {"chrom": "Chromosome"}))
     if form.tab == "control":
         chosen = replace(chosen, plan=_plan(visit, form, item))
