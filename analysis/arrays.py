@@ -20,6 +20,11 @@ def spread_out(rows: Ints, most: int) -> Ints:
     return rows.take(np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int))
 
 
+def slices(count: int, size: int) -> list[slice]:
+    """`range(count)` in pieces of `size`; the last may be shorter."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def runs_of(labels: Ints) -> list[Ints]:
     """The places of each run of equal labels, such as a chromosome's variants."""
     return np.split(np.arange(len(labels)), np.flatnonzero(np.diff(labels)) + 1)

@@ -3,8 +3,16 @@
 from pathlib import Path
 
 
-class InputError(ValueError):
-    """Input that cannot be used. The message gives the cause, then the remedy."""
+class ClinalError(Exception):
+    """The message gives the cause, then the remedy."""
+
+
+class SetupError(ClinalError):
+    """A fault of the cache's disk or of the workers. It says nothing of the data, so it is never a result."""
+
+
+class InputError(ClinalError, ValueError):
+    """Input that cannot be used."""
 
 
 class FileError(InputError):

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
-from analysis.errors import FileError, InputError
+from analysis.errors import FileError, SetupError
 from analysis.runtime.codec import CorruptEntryError, decode, encode
 from analysis.runtime.progress import SharedWork
 from analysis.runtime.store import current_store
 
 T = TypeVar("T")
-MEMORY_BYTES = 400 << 20
 _WORTH_REMEMBERING_BYTES = 1 << 20
 
+_memory_bytes = 32 << 20
 _recent: OrderedDict[str, tuple[Any, int]] = OrderedDict()
 _in_progress: WeakValueDictionary[str, SharedWork] = WeakValueDictionary()
 _guard = threading.Lock()
@@ -27,7 +27,7 @@ _preparing: ContextVar[tuple[str, Collection[object]] | None] = ContextVar("prep
 _relied_on: ContextVar[set["Fingerprint"] | None] = ContextVar("relied on", default=None)
 
 
-class NotKeptError(InputError):
+class NotKeptError(SetupError):
     """The cache's disk is full or read-only."""
 
 
@@ -122,6 +122,12 @@ def cached(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
     return result
 
 
+def hold_in_memory(size: int) -> None:
+    """Bytes of recent results to hold. The default suits one pass; a server needs them at every click."""
+    global _memory_bytes
+    _memory_bytes = size
+
+
 def remembered(key_parts: tuple[object, ...], size: int, compute: Callable[[], T]) -> T:
     """As `cached`, for a step that reads no file and whose result, of `size` bytes, is not worth the disk."""
     if size < _WORTH_REMEMBERING_BYTES:
@@ -201,5 +207,5 @@ def _remember(key: str, value: object, size: int) -> None:
         _recent[key] = value, size
         _recent.move_to_end(key)
         total = sum(size for _, size in _recent.values())
-        while total > MEMORY_BYTES and len(_recent) > 1:
+        while total > _memory_bytes and len(_recent) > 1:
             total -= _recent.popitem(last=False)[1][1]

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import Any, Protocol
 
-from analysis.errors import InputError
+from analysis.errors import SetupError
 
 CORES = min(8, os.cpu_count() or 1)
 
 
-class WorkerError(InputError):
-    """A fault of the workers and not of the data, which must never be recorded as a result."""
+class WorkerError(SetupError):
+    """Workers that have died, or cannot do the work."""
 
 
 class Run(Protocol):

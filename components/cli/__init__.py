@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from analysis import __version__
-from analysis.errors import InputError
+from analysis.errors import ClinalError
 from analysis.runtime.progress import listening
 from components.cli import commands
 from components.cli.commands.serve import serve
@@ -36,7 +36,7 @@ def run() -> None:
     try:
         with ProgressLine() as progress, listening(progress.show):
             app(prog_name="clinal")
-    except InputError as error:
+    except ClinalError as error:
         sys.exit(f"clinal: {error}")
     except OSError as error:
         sys.exit(f"clinal: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")

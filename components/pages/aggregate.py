@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.errors import FileError, InputError
+from analysis.errors import ClinalError, FileError, InputError
 from analysis.readers.names import normalise
 from analysis.runtime.progress import unnamed_steps
 from analysis.study.study import SMALLEST_SHARED_COUNT
@@ -52,7 +52,7 @@ def _restricted(page: Page[Any]) -> Page[Any]:
         try:
             with unnamed_steps():
                 return page.view(visit, form)
-        except InputError as error:
+        except ClinalError as error:
             raise _withheld(error, is_open) from None
 
     return replace(page, view=view, tabs=tabs)
@@ -62,7 +62,7 @@ def _hidden(_visit: Visit, _view: None) -> Exhibit:
     raise NothingToShow("This page is about individuals, so aggregate-only mode leaves it out.")
 
 
-def _withheld(error: InputError, is_open: bool) -> InputError:
+def _withheld(error: ClinalError, is_open: bool) -> InputError:
     """A fault in a file of people may quote an ID or a cell."""
     if is_open and not isinstance(error, FileError):
         return InputError(_text(str(error)))
@@ -75,7 +75,7 @@ def _guarded(card: Card[Any], is_open: bool) -> Card[Any]:
         try:
             with unnamed_steps():
                 return _without_small_counts(card.build(visit, view))
-        except InputError as error:
+        except ClinalError as error:
             raise _withheld(error, is_open) from None
 
     return replace(card, build=build, on_lasso=None, on_click=card.on_click if is_open else None)

@@ -12,7 +12,7 @@ from typing import Any
 from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx, no_update, set_props
 from dash.exceptions import PreventUpdate
 
-from analysis.errors import InputError
+from analysis.errors import ClinalError
 from analysis.review.decisions import decisions_stamp
 from analysis.runtime.cache import digest
 from analysis.runtime.progress import CancelledError
@@ -102,7 +102,7 @@ def register_cards(app: Dash, pages: Callable[[], Mapping[str, Page[Any]]]) -> N
     ) -> list[Any]:
         try:
             changes = _changes(request(place, selection, frame_id), scheme, shown)
-        except InputError as error:  # The study itself can no longer be opened.
+        except ClinalError as error:  # The study itself can no longer be opened.
             changes = {
                 "above": error_state(str(error)),
                 "below": [],
@@ -235,7 +235,7 @@ def explain(error: Exception) -> None:
 
 
 def _message(error: Exception) -> str:
-    if isinstance(error, InputError | NothingToShow):
+    if isinstance(error, ClinalError | NothingToShow):
         return str(error)
     log.error("A callback failed", exc_info=error)
     return "Something went wrong here. The terminal has the details."

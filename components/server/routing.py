@@ -7,7 +7,7 @@ from typing import Any
 
 from dash import ALL, ClientsideFunction, Dash, Input, Output, State, html, no_update
 
-from analysis.errors import InputError
+from analysis.errors import ClinalError, InputError
 from analysis.runtime.cache import digest
 from components.server.state import Place, current_visit
 from components.spec.form import Form
@@ -57,7 +57,7 @@ def register_routing(app: Dash, pages: Callable[[], Mapping[str, Page[Any]]]) ->
         try:
             if page and raw_place:
                 page.view(current_visit(selection), form)
-        except (InputError, NothingToShow):
+        except (ClinalError, NothingToShow):
             pass  # The cards say why; the controls so far let the user pick something else.
         except Exception:
             log.exception("The controls of %s failed", place.path)

@@ -38,7 +38,9 @@ def hold_at(handle, pattern):
         report_progress(step, fraction)
 
     progress.report_progress, sqlite3.connect = noticed_progress, traced_connection
-    import_module("analysis.runtime.cache").MEMORY_BYTES = 0
+    cache = import_module("analysis.runtime.cache")
+    cache.hold_in_memory(0)
+    cache.hold_in_memory = lambda _: None
     sys.addaudithook(audit)
 
 
