@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from analysis.errors import InputError
+from analysis.errors import SetupError
 from analysis.inspection.contents import inspect_study
 from analysis.meta import blocks
 from analysis.meta.forest import forest
@@ -144,7 +144,7 @@ def test_a_damaged_entry_is_mended(consortium, store, parsed):
 
 def test_a_cache_that_cannot_be_written_is_an_error(consortium, store):
     store.write_text("a file, not a folder")
-    with pytest.raises(InputError, match="Set CLINAL_CACHE"):
+    with pytest.raises(SetupError, match="Set CLINAL_CACHE"):
         prepare_study(consortium.study())
 
 
