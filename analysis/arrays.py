@@ -3,11 +3,41 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+CHUNK = 1 << 16
+"""Passes over all variants take this many at a time, which stay in the processor's cache."""
+
+
+class Growing:
+    """An array that grows in place. Joining a list of blocks takes twice the memory, and keeps it."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._dtype, self._bytes = np.dtype(dtype), bytearray()
+
+    def __len__(self) -> int:
+        return len(self._bytes) // self._dtype.itemsize
+
+    def add(self, values: ArrayLike) -> None:
+        self._bytes += np.ascontiguousarray(values, self._dtype).data
+
+    def array(self) -> NDArray[Any]:
+        """Nothing can be added after this."""
+        return np.frombuffer(self._bytes, self._dtype)
+
+
+def sorted_where(values: Floats, kept: Bools) -> Floats:
+    """A mask is slow if it alternates, and `compress` would list every row that is kept."""
+    chosen, end = np.empty(np.count_nonzero(kept), values.dtype), 0
+    for part in slices(len(values), CHUNK):
+        piece = values[part].compress(kept[part])
+        chosen[end : (end := end + len(piece))] = piece
+    chosen.sort()
+    return chosen
 
 
 def evenly(rows: Ints, most: int) -> Ints:

@@ -7,13 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Bools, Ints
+from analysis.arrays import CHUNK, Bools, Ints, slices
 from analysis.errors import InputError
 from analysis.genome import MT, UNPLACED, chromosome_code, chromosome_name
 
 LAST_POSITION = 2**31 - 1
-CHUNK = 1 << 16
-"""Passes over all variants take this many at a time, which stay in the processor's cache."""
 
 _TILE_BITS = 16
 _TILES = (LAST_POSITION >> _TILE_BITS) + 1
@@ -85,12 +83,12 @@ def within(chrom: Ints, pos: Ints, regions: Sequence[Region]) -> Bools:
     depth = np.cumsum(np.bincount(first_tile, minlength=size) - np.bincount(last_tile, minlength=size))
     tiles = (depth > 0).astype(np.uint8)
     tiles[first_tile] = tiles[last_tile] = 2
-    for offset in range(0, len(chrom), CHUNK):
-        codes, places = chrom[offset : offset + CHUNK], pos[offset : offset + CHUNK]
+    for part in slices(len(chrom), CHUNK):
+        codes, places = chrom[part], pos[part]
         state = tiles.take(codes.astype(np.int32) * _TILES + (places >> _TILE_BITS))
         edge = np.flatnonzero(state == 2)
         state[edge] = _between(genome_keys(codes[edge], places[edge]), starts, ends)
-        inside[offset : offset + CHUNK] = state
+        inside[part] = state
     return inside
 
 

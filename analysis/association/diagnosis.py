@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import Bools, Floats, sorted_where
 from analysis.association.inflation import count_above, median_lambda
 from analysis.association.leads import lead_variants
 from analysis.readers.sumstats.dataset import Variants
@@ -70,7 +70,7 @@ def diagnose(ascending: Floats, variants: Variants, suspects: Mapping[str, Bools
     def blamed(name: str, is_suspect: Bools) -> Cause | None:
         if not 0 < np.count_nonzero(is_suspect) <= whole.variants - FEWEST_FOR_LAMBDA:
             return None
-        rest = _excess(np.sort(variants.neglog10p.compress(~is_suspect)))
+        rest = _excess(sorted_where(variants.neglog10p, ~is_suspect))
         if departure is Departure.TAIL:
             share_left = (rest.tail_ratio - 1) / (whole.tail_ratio - 1)
         else:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.arrays import Floats
+from analysis.arrays import CHUNK, Floats, slices
 from analysis.association.inflation import median_lambda
 from analysis.association.lambdas import knots, mean_lambda, upper_limit
 from analysis.errors import InputError
@@ -67,5 +67,8 @@ def corrected_curve(ascending: Floats, factor: Factor) -> Floats:
     """`corrected` to about six digits and many times faster, for drawing."""
     if not len(ascending):
         return ascending
-    at = knots(ascending)
-    return np.interp(ascending, at, corrected(at, factor)).astype(np.float32)
+    at, curve = knots(ascending), np.empty(len(ascending), np.float32)
+    heights = corrected(at, factor)
+    for part in slices(len(ascending), CHUNK):
+        curve[part] = np.interp(ascending[part], at, heights)
+    return curve

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Ints
+from analysis.arrays import Ints, slices
 from analysis.association.inflation import GENOME_WIDE_NEGLOG10P
 from analysis.genome import UNPLACED
 from analysis.readers.sumstats.dataset import Variants
@@ -45,8 +45,8 @@ def lead_variants(
     is_free = np.ones(len(rows), bool)
     leads: list[int] = []
     claims = []
-    for offset in range(0, len(rows), _BATCH):
-        batch = by_strength[offset : offset + _BATCH]
+    for part in slices(len(rows), _BATCH):
+        batch = by_strength[part]
         for index in batch[is_free[batch]].tolist():
             if is_free[index] and len(leads) != most:
                 near = slice(*keys.searchsorted([keys[index] - flank, keys[index] + flank + 1]))

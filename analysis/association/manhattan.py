@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import CHUNK, Bools, Floats, Ints, slices
 from analysis.association.qq import TAIL_NEGLOG10P
 from analysis.errors import InputError
 from analysis.genome import MT, UNPLACED
 from analysis.readers.sumstats.dataset import Variants
-from analysis.regions import CHUNK, Region
+from analysis.regions import Region
 
 MOST_LABELLED = 12_000
 _COLUMNS, _ROWS_IN_VIEW, _MAX_ROWS = 600, 130, 44
@@ -91,8 +91,8 @@ class Manhattan:
 def genome_axis(chrom: Ints, pos: Ints) -> GenomeAxis:
     first, last = np.full(MT + 1, np.iinfo(np.int32).max, np.int32), np.zeros(MT + 1, np.int32)
     counts = np.zeros(MT + 1, np.int64)
-    for start in range(0, len(chrom), CHUNK):
-        codes, places = _codes(chrom[start : start + CHUNK]), pos[start : start + CHUNK]
+    for part in slices(len(chrom), CHUNK):
+        codes, places = _codes(chrom[part]), pos[part]
         is_one = len(codes) == 1
         np.minimum.at(first, codes, places.min() if is_one else places)
         np.maximum.at(last, codes, places.max() if is_one else places)
@@ -138,13 +138,12 @@ def manhattan_points(
     owner = np.full((_COLUMNS + 1) * (_MAX_ROWS + 1), -1)
     peak, strongest = -1.0, []
     everyone, tails, placed = [np.empty(0, np.intp)], [np.empty(0, np.intp)], 0
-    for start in range(0, len(values), CHUNK):
-        part = slice(start, start + CHUNK)
+    for part in slices(len(values), CHUNK):
         codes = _codes(chrom[part])
         if np.isnan(axis.left[codes]).all():
             continue
         x, y = axis.place(codes, pos[part]), values[part]
-        rows = np.arange(start, start + len(y))
+        rows = np.arange(part.start, part.stop)
         is_shown = axis.shows(x)
         if not is_shown.all():
             x, y, rows = x[is_shown], y[is_shown], rows[is_shown]

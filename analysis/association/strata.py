@@ -6,13 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import CHUNK, Bools, Floats, Growing, Ints, slices
 from analysis.association.diagnosis import FEWEST_FOR_LAMBDA
 from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, count_above, median_lambda
 from analysis.association.lambdas import mean_lambda
 from analysis.association.qq import QQ, qq_points
 from analysis.genome import MT, chromosome_name
-from analysis.regions import CHUNK
 
 UNKNOWN = "not given"
 _MAF_EDGES = (0.001, 0.01, 0.05, 0.2)
@@ -73,14 +72,12 @@ def _binned(values: Floats, edges: Sequence[float], name: str, words: Sequence[s
 
 def sorted_by_group(neglog10p: Floats, groups: Groups, kept: Bools | None = None) -> list[Floats]:
     """Each group's values in ascending order."""
-    count = len(groups.names)
-    pieces: list[list[Floats]] = [[] for _ in range(count)]
-    for offset in range(0, len(neglog10p), CHUNK):
-        part = slice(offset, offset + CHUNK)
+    growing = [Growing(neglog10p.dtype) for _ in groups.names]
+    for part in slices(len(neglog10p), CHUNK):
         codes = groups.codes[part] if kept is None else (groups.codes[part] + 1) * kept[part] - 1
         for code in range(max(int(codes.min()), 0), int(codes.max()) + 1):
-            pieces[code].append(neglog10p[part].compress(codes == code))
-    members = [np.concatenate([neglog10p[:0], *piece]) for piece in pieces]
+            growing[code].add(neglog10p[part].compress(codes == code))
+    members = [each.array() for each in growing]
     for values in members:
         values.sort()
     return members

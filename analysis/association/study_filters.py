@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import Bools, Floats, sorted_where
 from analysis.association import strata
 from analysis.association.diagnosis import Diagnosis, diagnose
 from analysis.association.inflation import SCOPE_SAMPLE, Inflation, inflation
@@ -127,8 +127,7 @@ def listed_variants(item: Input, entries: VariantList, flank: int, notes: list[s
 def subset(item: Input, kept: Bools) -> tuple[Floats, Inflation]:
     """The kept variants' sorted -log10 p, and their lambda with what they still cover."""
     variants = variants_in(item)
-    ascending = variants.neglog10p.compress(kept)
-    ascending.sort()
+    ascending = sorted_where(variants.neglog10p, kept)
     step = max(1, len(ascending) // SCOPE_SAMPLE)
     sample = np.flatnonzero(kept[::step]) * step
     return ascending, inflation(ascending, variants.chrom[sample], variants.pos[sample])
@@ -175,6 +174,7 @@ def full_diagnosis(item: Input) -> Diagnosis | None:
     def compute() -> Diagnosis:
         columns = columns_in(item)
         suspects = {name: columns[c] < np.float32(limit) for c, limit, name in _SUSPECTS if c in columns}
+        del columns
         return diagnose(ascending_in(item), variants_in(item), suspects)
 
     return cached(("diagnosis", item.key()), compute) if summary_of(item).inflation.is_meaningful else None

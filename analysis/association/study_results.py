@@ -1,15 +1,18 @@
 """A result set's columns, in the rows of its `Variants`, read when first needed and kept compact."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Growing, Ints
 from analysis.errors import ColumnError, InputError
-from analysis.readers.sumstats import SumStats, read_fields
+from analysis.hashing import text_hashes
+from analysis.readers.sumstats import SumStats
 from analysis.readers.sumstats.dataset import Variants
 from analysis.readers.sumstats.field_blocks import field_blocks
 from analysis.runtime.cache import cached
@@ -69,18 +72,19 @@ def case_counts(item: Input) -> tuple[float, float] | None:
 
 
 def _qualities(item: Input) -> _Qualities:
-    def compact(block: pd.DataFrame) -> dict[str, Floats]:
+    def with_maf(block: pd.DataFrame) -> dict[str, Floats]:
         given = {name: block[name].to_numpy(float) for name in block.columns}
         if (frequency := given.pop("frequency", None)) is not None:
             maf = np.minimum(frequency, 1 - frequency)
             given["maf"] = np.where(maf >= 0, maf, np.nan)
-        return {name: values.astype(np.float32) for name, values in given.items()}
+        return given
 
     def compute() -> _Qualities:
-        blocks = list(
-            map(compact, field_blocks(item.sources, ["frequency", "info", "n", "cases", "controls"]))
-        )
-        joined = {name: np.concatenate([block.pop(name) for block in blocks]) for name in [*blocks[0]]}
+        columns = defaultdict[str, Growing](lambda: Growing(np.float32))
+        for block in field_blocks(item.sources, ["frequency", "info", "n", "cases", "controls"]):
+            for name, values in with_maf(block).items():
+                columns[name].add(values)
+        joined = {name: column.array() for name, column in columns.items()}
         given = {name: values for name, values in joined.items() if not np.isnan(values).all()}
         cases, controls = (float(np.nanmedian(given.get(name, 0))) for name in ("cases", "controls"))
         return _Qualities(
@@ -117,14 +121,19 @@ def details(item: Input, rows: Ints) -> pd.DataFrame:
 def rows_named(item: Input, names: Sequence[str]) -> tuple[Ints, tuple[str, ...]]:
     """The rows with these names, in any letter case, and the names that no row has."""
 
+    def every_name() -> Ints:
+        hashes = Growing(np.int64)
+        for block in field_blocks(item.sources, ["variant"]):
+            hashes.add(
+                text_hashes(block["variant"].str.lower()) if "variant" in block else np.zeros(len(block))
+            )
+        return hashes.array()
+
     def compute() -> tuple[Ints, tuple[str, ...]]:
-        frame = read_fields(item.sources, ["variant"])
-        if "variant" not in frame:
-            return np.empty(0, np.int64), tuple(names)
-        known = frame["variant"].str.lower()
-        rows = np.flatnonzero(known.isin([name.lower() for name in names]))
-        found = set(known.iloc[rows])
-        return rows, tuple(name for name in names if name.lower() not in found)
+        known = cached(("name hashes", item.key()), every_name)
+        wanted = text_hashes(pd.Series(names, dtype="str").str.lower())
+        rows = np.flatnonzero(pd.Index(known, copy=False).isin(wanted[wanted != 0]))
+        return rows, tuple(compress(names, ~np.isin(wanted, known[rows])))
 
     if not names:
         return np.empty(0, np.int64), ()

@@ -206,6 +206,6 @@ def _remember(key: str, value: object, size: int) -> None:
     with _guard:
         _recent[key] = value, size
         _recent.move_to_end(key)
-        total = sum(size for _, size in _recent.values())
-        while total > _memory_bytes and len(_recent) > 1:
-            total -= _recent.popitem(last=False)[1][1]
+        # The largest is not counted, so that a dataset outlives the small results that are made from it.
+        while sum(sizes := [size for _, size in _recent.values()]) - max(sizes) > _memory_bytes:
+            _recent.popitem(last=False)

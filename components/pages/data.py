@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.inspection.contents import Inspection, inspect_input, inspect_study
-from analysis.inspection.matching import match_variants
+from analysis.inspection.variant_matching import match_variants
 from analysis.readers.head import Head, read_head
 from analysis.readers.registry import KNOWN_NAMES, READERS
 from analysis.readers.source import Kind

@@ -8,7 +8,8 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.inspection.contents import Inspection, inspect_study
-from analysis.inspection.matching import Matching, match_people, mixed_builds
+from analysis.inspection.matching import Matching, match_people
+from analysis.inspection.variant_matching import mixed_builds
 from analysis.membership import is_among
 from analysis.readers.registry import READERS
 from analysis.readers.source import Kind

@@ -1,6 +1,6 @@
 """Summary statistics. `read` parses only p-values and positions; `read_fields` gives the rest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import CHUNK, Bools, Floats, slices
 from analysis.errors import FileError
-from analysis.genome import UNPLACED
+from analysis.genome import UNPLACED, Build
 from analysis.readers.builds import build_that_fits, mentioned_build
 from analysis.readers.head import Head
 from analysis.readers.source import Account, Choices, Source, Tally
 from analysis.readers.sumstats import formats, rows, vcf
-from analysis.readers.sumstats.dataset import NUMERIC_FIELDS, TEXT_FIELDS, SumStats, Variants, assemble
+from analysis.readers.sumstats.dataset import NUMERIC_FIELDS, TEXT_FIELDS, SumStats, Variants, join_variants
 from analysis.readers.sumstats.effects import effect_fault, plan_fields, read_table_fields
 from analysis.readers.sumstats.formats import NAMES
 from analysis.readers.table import Block
@@ -41,15 +41,20 @@ def read(sources: Sequence[Source]) -> SumStats:
     if len(sources) == 1:
         return _read_one(sources[0])
     tally = Tally()
-    parts = [cached(("sumstats", source.key()), partial(_read_one, source)) for source in sources]
-    builds = {part.account.build: source for part, source in zip(parts, sources, strict=True)}
+    builds: dict[Build | None, Source] = {}
+
+    def variants_in(source: Source) -> Variants:
+        part = cached(("sumstats", source.key()), partial(_read_one, source))
+        builds[part.account.build] = source
+        tally.add(part.account)
+        return part.variants
+
+    variants = join_variants(map(variants_in, sources))
     builds.pop(None, None)
     if len(builds) > 1:
         files = " and ".join(f"{source.path.name} on {build}" for build, source in builds.items())
         raise FileError(sources[0].path, f"the chromosomes are on different builds: {files}. Lift one over.")
-    for part in parts:
-        tally.add(part.account)
-    return assemble([part.variants for part in parts], tally, next(iter(builds), None))
+    return SumStats(tally.account(len(variants), next(iter(builds), None)), variants)
 
 
 def read_fields(sources: Sequence[Source], fields: Sequence[str]) -> pd.DataFrame:
@@ -103,8 +108,9 @@ def _read_one(source: Source) -> SumStats:
     )
 
 
-def _assembled(source: Source, pieces: Sequence[Variants], tally: Tally) -> SumStats:
-    if not sum(map(len, pieces)):
+def _assembled(source: Source, pieces: Iterable[Variants], tally: Tally) -> SumStats:
+    variants = join_variants(pieces)
+    if not len(variants):
         raise NoUsableRowsError(source, tally.account(0))
     if source.format != vcf.FORMAT and (fault := effect_fault(source)):
         if not source.columns.keys() & {*formats.P_ROLES, "z"}:
@@ -115,10 +121,11 @@ def _assembled(source: Source, pieces: Sequence[Variants], tally: Tally) -> SumS
             "A1 was taken as the effect allele. MungeSumstats writes the same first five columns with A2 as "
             "the effect allele; for its files, choose the alleles on the Data page or in study.toml."
         )
-    unplaced = sum(np.count_nonzero(piece.chrom == UNPLACED) for piece in pieces)
-    if unplaced:
+    if unplaced := np.count_nonzero(variants.chrom == UNPLACED):
         tally.note(f"{unplaced:,} variants have no position. They count, but are not in the Manhattan plot.")
     position_columns = [source.columns.get(role, "") for role in ("pos", "chrom_pos")]
     build = mentioned_build(position_columns, source.layout.preamble, [source.path.name])
-    fitting = {build_that_fits(piece.chrom, piece.pos) for piece in pieces} - {None}
-    return assemble(pieces, tally, build or (fitting.pop() if len(fitting) == 1 else None))
+    parts = slices(len(variants), CHUNK)
+    fitting = {build_that_fits(variants.chrom[part], variants.pos[part]) for part in parts} - {None}
+    build = build or (fitting.pop() if len(fitting) == 1 else None)
+    return SumStats(tally.account(len(variants), build), variants)

@@ -1,13 +1,12 @@
 """Summary statistics as the rest of Clinal sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
-from analysis.genome import Build
-from analysis.readers.source import Account, Tally
+from analysis.arrays import Floats, Growing, Ints
+from analysis.readers.source import Account
 
 NAMED_ABOVE = 5.0
 """Variants keep their names from this -log10 p upwards. `read_fields` gives all names."""
@@ -39,13 +38,13 @@ class SumStats:
         return {"variants": len(self.variants), "top_neglog10p": float(self.variants.neglog10p.max())}
 
 
-def assemble(pieces: Sequence[Variants], tally: Tally, build: Build | None) -> SumStats:
-    starts = np.cumsum([0, *map(len, pieces)])
-    variants = Variants(
-        np.concatenate([piece.neglog10p for piece in pieces]),
-        np.concatenate([piece.chrom for piece in pieces]),
-        np.concatenate([piece.pos for piece in pieces]),
-        np.concatenate([piece.named_rows + start for piece, start in zip(pieces, starts, strict=False)]),
-        tuple(name for piece in pieces for name in piece.names),
-    )
-    return SumStats(tally.account(len(variants), build), variants)
+def join_variants(pieces: Iterable[Variants]) -> Variants:
+    values, chrom, pos, named_rows = map(Growing, (np.float32, np.int8, np.int32, np.int64))
+    names: list[str] = []
+    for piece in pieces:
+        named_rows.add(piece.named_rows + len(values))
+        names += piece.names
+        values.add(piece.neglog10p)
+        chrom.add(piece.chrom)
+        pos.add(piece.pos)
+    return Variants(values.array(), chrom.array(), pos.array(), named_rows.array(), tuple(names))

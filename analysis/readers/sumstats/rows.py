@@ -63,7 +63,7 @@ def keep_usable(values: Floats, usable: Bools, tally: Tally) -> Bools:
     return usable
 
 
-def read_variants(source: Source, tally: Tally) -> list[Variants]:
+def read_variants(source: Source, tally: Tally) -> Iterator[Variants]:
     def convert(block: Block, usable: Bools, values: Floats) -> Variants:
         chrom, pos = positions(block, source)
         return variants_of(
@@ -74,7 +74,7 @@ def read_variants(source: Source, tally: Tally) -> list[Variants]:
         )
 
     numbers, text = position_columns(source)
-    return list(map_usable_rows(source, convert, tally, numbers=numbers, text=text))
+    return map_usable_rows(source, convert, tally, numbers=numbers, text=text)
 
 
 def position_columns(source: Source) -> tuple[list[str], list[str]]:

@@ -46,8 +46,8 @@ def recognise(head: Head) -> list[Source]:
     ]
 
 
-def read_variants(source: Source, tally: Tally) -> list[Variants]:
-    return [
+def read_variants(source: Source, tally: Tally) -> Iterator[Variants]:
+    return (
         variants_of(
             block["neglog10p"].to_numpy(),
             chromosome_codes(pa.array(block["chrom"].tolist(), pa.string())),
@@ -55,7 +55,7 @@ def read_variants(source: Source, tally: Tally) -> list[Variants]:
             partial(_names, block),
         )
         for block in _blocks(source, tally, ["neglog10p"])
-    ]
+    )
 
 
 def _names(block: pd.DataFrame, rows: Ints) -> list[str]:

@@ -4,7 +4,8 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.inspection.contents import inspect_study
-from analysis.inspection.matching import match_people, match_variants
+from analysis.inspection.matching import match_people
+from analysis.inspection.variant_matching import match_variants
 from analysis.readers.source import Kind
 from analysis.study import variables
 from analysis.study.manifest import matches, path_for
