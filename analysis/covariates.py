@@ -17,9 +17,9 @@ def covariate_columns(covariate: "pd.Series[float]") -> Floats:
     return np.asarray(codes == np.arange(1, len(levels))[:, None], dtype=float)
 
 
-def covariate_widths(covariates: pd.DataFrame) -> list[int]:
-    """How many columns each one makes."""
-    return [1 if is_numeric_dtype(values) else values.nunique() - 1 for _, values in covariates.items()]
+def covariate_width(covariate: pd.Series) -> int:
+    """How many columns it makes."""
+    return 1 if is_numeric_dtype(covariate) else covariate.nunique() - 1
 
 
 def covariate_basis(covariates: pd.DataFrame) -> tuple[Floats, list[int]]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from analysis.arrays import Bools, Floats, Ints
-from analysis.covariates import covariate_basis, covariate_widths, standardised_residual
+from analysis.covariates import covariate_basis, covariate_width, standardised_residual
 from analysis.errors import InputError
 from analysis.gwas import kernels
 from analysis.scores.logistic import fit_sample
@@ -131,7 +131,7 @@ def _null(
 
 
 def _basis(covariates: pd.DataFrame, strict: bool) -> Floats:
-    widths = covariate_widths(covariates)
+    widths = [covariate_width(values) for _, values in covariates.items()]
     if sum(widths) > MOST_COLUMNS:
         raise InputError(
             f"The covariates make {sum(widths):,} columns, and at most {MOST_COLUMNS} are allowed. "

@@ -4,14 +4,16 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from analysis.errors import ColumnError, FileError
+from analysis.hashing import text_hashes
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.numbers import looks_numeric
 from analysis.readers.source import Account, Source, Tally
-from analysis.readers.table import read_frame
+from analysis.readers.typed_columns import read_typed
 
 NAMES: Names = {
     "sample": "iid | sample sample_id sample_name samples individual individual_id ind indiv ind_id"
@@ -78,11 +80,16 @@ def require_id(head: Head, columns: Mapping[str, str]) -> None:
 
 
 def read_people(
-    source: Source, tally: Tally, *, numbers: Collection[str] = (), text: Collection[str] = ()
+    source: Source,
+    tally: Tally,
+    *,
+    numbers: Collection[str] = (),
+    text: Collection[str] = (),
+    either: Collection[str] = (),
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The IDs (`sample`, `family`) and the wanted columns of rows that have an ID, indexed by line."""
     ids = {role: source.columns[role] for role in NAMES if role in source.columns}
-    frame = read_frame(source.layout, tally, numbers=numbers, text=[*{*ids.values(), *text}])
+    frame = read_typed(source.layout, tally, numbers=numbers, text={*ids.values(), *text}, either=either)
     named = frame[ids["sample"]].notna()
     if not named.any():
         raise FileError(source.path, f"no row has an ID in column {ids['sample']}. Give each person one.")
@@ -96,14 +103,15 @@ def read_people(
         keys.loc[is_reference, "sample"] = REFERENCE_PREFIX + keys["sample"][is_reference]
         if is_reference.any():
             tally.note("The reference panel's rows are kept apart from the study's people.")
-    return keys, frame[[*text, *numbers]]
+    return keys, frame[[*text, *either, *numbers]]
 
 
 def one_row_each(
     source: Source, ids: pd.DataFrame, values: pd.DataFrame, tally: Tally
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Repeats that agree count once; where they differ, none is believed."""
-    if ids["sample"].duplicated().any():
+    hashes = np.sort(text_hashes(ids["sample"]))
+    if (hashes[1:] == hashes[:-1]).any():
         again = pd.concat([ids, values], axis=1, ignore_index=True).duplicated()
         tally.drop("repeated row", again.sum())
         ids, values = ids[~again], values[~again]

@@ -25,6 +25,7 @@ from analysis.readers.people import (
 )
 from analysis.readers.source import Choices, Kind, Source, Tally, plain_name
 from analysis.readers.table import read_frame
+from analysis.readers.typed_columns import release_freed_memory
 
 NAMES: Names = people.NAMES
 MAX_COLUMNS = 5_000
@@ -103,14 +104,20 @@ def read(sources: Sequence[Source]) -> SampleTable:
     head, ids = source.layout, {source.columns.get(role) for role in ("sample", "family")}
     if len(head.names) > MAX_COLUMNS:
         raise FileError(source.path, f"the table has over {MAX_COLUMNS:,} columns. Keep those that you need.")
-    keys, cells = read_people(source, tally, text=[name for name in head.names if name not in ids])
-    cells = _with_north_america(head, cells, tally)
-    return describe_people(source, *one_row_each(source, keys, cells, tally), tally)
+    names = [name for name in head.names if name not in ids]
+    coded = {*PARENT_COLUMNS, *SEX_COLUMNS}
+    either = {name for name in names if normalise(name) not in coded and head.is_numeric(name)}
+    either -= set(source.columns.values())
+    keys, cells = read_people(source, tally, text=set(names) - either, either=either)
+    cells = _with_north_america(head, cells[names], tally)
+    table = describe_people(source, *one_row_each(source, keys, cells, tally), tally)
+    release_freed_memory()
+    return table
 
 
 def _with_north_america(head: Head, cells: pd.DataFrame, tally: Tally) -> pd.DataFrame:
     """Among nothing but the codes of other continents, NA is one of them."""
-    for name in cells.columns[cells.isna().any()]:
+    for name in [name for name in cells.columns if cells[name].dtype != float and cells[name].hasnans]:
         labels = set(cells[name].dropna().unique())
         if len(labels) > 1 and labels <= _OTHER_CONTINENTS:
             written = read_frame(replace(head, na_is_text=True), Tally(), text=[name])[name]
@@ -129,6 +136,9 @@ def describe_people(source: Source, ids: pd.DataFrame, cells: pd.DataFrame, tall
     faults = {}
     for name in cells.columns:
         text, key = cells[name], normalise(name)
+        if text.dtype == float:
+            columns[name] = _without_missing_code(name, text.to_numpy(), tally)
+            continue
         if source.format == "PLINK psam":
             text = text.mask(text == "NONE")
         values, is_text = parse_numbers(pa.array(text).cast(pa.string()), source.layout.mark)
@@ -144,7 +154,8 @@ def describe_people(source: Source, ids: pd.DataFrame, cells: pd.DataFrame, tall
                 line = text.index[is_text][0]
                 faults[name] = str(FileError(source.path, not_a_number(name, text[line]), line))
                 tally.note(faults[name])
-    frame, families = by_person(ids, pd.DataFrame(columns, index=cells.index).dropna(axis=1, how="all"))
+    filled = {name: values for name, values in columns.items() if pd.notna(values).any()}
+    frame, families = by_person(ids, pd.DataFrame(filled, index=cells.index, copy=False))
     is_plink = normalise(source.columns["sample"]) == "iid"
     return SampleTable(tally.account(len(frame)), frame, families, faults, is_plink)
 
@@ -183,4 +194,5 @@ def _without_missing_code(name: str, values: Floats, tally: Tally) -> Floats:
         coded[:] = False
     elif coded.any():
         tally.note(f"In column {name}, -9 was read as missing ({coded.sum():,} people).")
-    return np.where(coded | np.isinf(values), np.nan, values)
+    missing = coded | np.isinf(values)
+    return np.where(missing, np.nan, values) if missing.any() else values

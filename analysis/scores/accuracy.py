@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from analysis.arrays import Bools, Floats
-from analysis.covariates import covariate_columns, covariate_widths
+from analysis.covariates import covariate_columns, covariate_width
 from analysis.errors import InputError
 from analysis.scores.binary import binary_accuracy, liability_r2
 from analysis.scores.design import UnjudgeableError, build_design
@@ -27,6 +27,7 @@ MIN_PEOPLE_PER_COLUMN = 3
 MAX_GROUPS = 200
 MAX_COVARIATE_COLUMNS = 100
 MIN_RESAMPLES, MAX_RESAMPLES = 100, 10_000
+KEPT_DRAWS = 120_000_000  # over all groups, since the last would otherwise push the first out of memory
 
 
 @dataclass(frozen=True)
@@ -122,10 +123,11 @@ def score_accuracy(
             "Nobody has a score, the trait, a group and every covariate. "
             "Check that the files use the same IDs, or choose fewer covariates."
         )
-    check_covariates(covariates[complete], traits[complete])
+    check_covariates(covariates, traits, complete)
 
     rows, resampled_r = [], np.full((len(names), resamples), np.nan)
     done = np.append(0, np.bincount(codes[complete], minlength=len(names)).cumsum()) / complete.sum()
+    keep = complete.sum() * resamples <= KEPT_DRAWS
     for code, name in enumerate(names):
         used = complete & (codes == code)
         row = {"group": name, "n": used.sum(), "left_out": (codes == code).sum() - used.sum()}
@@ -140,7 +142,8 @@ def score_accuracy(
             )
             if row["n"] < MIN_PEOPLE_PER_COLUMN * design.columns.shape[1]:
                 raise UnjudgeableError("Too few people to judge with this many covariates.")
-            draws = Resamples(row["n"], resamples, _group_seed(seed, name), (done[code], done[code + 1]))
+            progress = done[code], done[code + 1]
+            draws = Resamples(row["n"], resamples, _group_seed(seed, name), progress, keep=keep)
             values = (binary_accuracy if binary else quantitative_accuracy)(design, draws)
             if prevalence:
                 observed = quantitative_accuracy(design, draws)["incremental_r2"]
@@ -199,8 +202,10 @@ def complete_rows(covariates: pd.DataFrame) -> Bools:
     return complete
 
 
-def check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
-    widths = covariate_widths(covariates)
+def check_covariates(covariates: pd.DataFrame, trait: Floats, used: Bools) -> None:
+    """In the `used` people. A column at a time, so as not to copy the table."""
+    covariates, trait = covariates.reset_index(drop=True), trait[used]
+    widths = [covariate_width(values[used]) for _, values in covariates.items()]
     if sum(widths) > MAX_COVARIATE_COLUMNS:
         widest = f"'{covariates.columns[widths.index(max(widths))]}' has {max(widths) + 1:,} categories. "
         raise InputError(
@@ -212,7 +217,7 @@ def check_covariates(covariates: pd.DataFrame, trait: Floats) -> None:
     for width, (name, values) in zip(widths, covariates.items(), strict=True):
         if width != 1:
             continue
-        column = covariate_columns(values)[0]
+        column = covariate_columns(values[used])[0]
         if np.ptp(column) > 0 and abs(np.corrcoef(column, trait)[0, 1]) > 1 - 1e-10:
             raise InputError(f"The covariate '{name}' is the trait itself. Remove it from the covariates.")
 

@@ -33,6 +33,8 @@ class Cohort:
         return score_accuracy(aligned, self.trait, self.covariates, self.group, binary=self.binary, **options)
 
     def only(self, people: Bools) -> "Cohort":
+        if people.all():
+            return self
         return replace(
             self, trait=self.trait[people], covariates=self.covariates[people], group=self.group[people]
         )
@@ -49,7 +51,7 @@ class Cohort:
         complete = self.complete(scores)
         names = sorted(self.group[complete].unique())
         check_group_count(len(names))
-        check_covariates(self.covariates[complete], self.trait.to_numpy(float)[complete])
+        check_covariates(self.covariates, self.trait.to_numpy(float), complete)
         aligned = scores.reindex(self.trait.index)
         for name in names:
             own = complete & (self.group == name).to_numpy()

@@ -10,7 +10,6 @@ from analysis.runtime.cache import remembered
 from analysis.runtime.progress import report_progress
 
 BLOCK_PEOPLE = 256  # one random byte picks a person within a block
-KEPT_BYTES = 100_000_000
 STEP = "Resampling people"
 
 
@@ -18,17 +17,23 @@ class Resamples:
     """Iterates over (people, counts), counts being shaped (people, resamples). Every pass is the same.
 
     Draws are shared out among the blocks and then within each, which is exactly the multinomial bootstrap.
-    `progress` is the part of the whole job's progress that the first pass covers.
+    `progress` is the part of the whole job's progress that the first pass covers. Every score and model
+    that is judged in a group asks for the same draws, which `keep` holds in memory, at a byte each.
     """
 
     def __init__(
-        self, people: int, count: int, seed: np.random.SeedSequence, progress: tuple[float, float] = (0, 1)
+        self,
+        people: int,
+        count: int,
+        seed: np.random.SeedSequence,
+        progress: tuple[float, float] = (0, 1),
+        *,
+        keep: bool = True,
     ) -> None:
         self.people, self.count = people, count
         self._seed, self._progress = seed, progress
-        # Every score and model that is judged in a group asks for the same draws.
         key, size = ("resamples", people, count, seed.pool.tolist()), people * count
-        self._kept = remembered(key, size, lambda: list(self._draw())) if size <= KEPT_BYTES else None
+        self._kept = remembered(key, size, lambda: list(self._draw())) if keep else None
 
     def __iter__(self) -> Iterator[tuple[slice, Floats]]:
         start, stop = self._progress

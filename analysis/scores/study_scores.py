@@ -10,6 +10,7 @@ from analysis.errors import InputError
 from analysis.membership import is_among
 from analysis.readers.pcs import Components
 from analysis.readers.source import Kind
+from analysis.readers.typed_columns import release_freed_memory
 from analysis.runtime.cache import cached
 from analysis.scores.accuracy import EVERYONE, Accuracy
 from analysis.scores.catalog import Score, score_values
@@ -17,7 +18,7 @@ from analysis.scores.cohort import Cohort
 from analysis.structure.selection import Lasso, selected_people
 from analysis.study import variables
 from analysis.study.inputs import Input
-from analysis.study.people import is_reference, join_people, readable
+from analysis.study.people import in_order_of, is_reference, join_people, readable
 from analysis.study.study import Study
 
 SELECTED = "Selection"
@@ -53,23 +54,24 @@ def study_pcs(study: Study, count: int) -> pd.DataFrame:
 def groups_of(study: Study, grouping: str | None, keys: pd.Index) -> pd.Series:
     if grouping is None:
         return pd.Series(EVERYONE, keys)
-    return variables.grouping(join_people(study), grouping).reindex(keys)
+    return in_order_of(variables.grouping(join_people(study), grouping), keys)
 
 
 def cohort_of(study: Study, question: Question) -> Cohort:
     """Without the people of a reference panel."""
     people = join_people(study)
     trait, keys = variables.trait(people, question.trait), people.frame.index
-    frame = pd.DataFrame({name: variables.column(people, name) for name in question.covariates}, index=keys)
+    columns = {name: variables.column(people, name) for name in question.covariates}
+    frame = pd.DataFrame(columns, index=keys, copy=False)
     if question.pcs:
-        frame = pd.concat([frame, study_pcs(study, question.pcs).reindex(keys)], axis=1)
+        frame = pd.concat([frame, in_order_of(study_pcs(study, question.pcs), keys)], axis=1)
     cohort = Cohort(trait.values, trait.binary, frame, groups_of(study, question.grouping, keys))
     return cohort.only(~is_reference(keys))
 
 
 def in_cohort(cohort: Cohort, score: pd.Series) -> pd.Series:
     """The score of each of the cohort's people, of whom some must have the trait too."""
-    matched = score.reindex(cohort.trait.index)
+    matched = in_order_of(score, cohort.trait.index)
     if not (matched.notna() & cohort.trait.notna()).any():
         ours, theirs = score.dropna().index, cohort.trait.dropna().index
         raise InputError(
@@ -90,10 +92,12 @@ def evaluated(
 
     def run() -> T:
         cohort, columns = cohort_of(study, question), [score_values(study, score) for score in scores]
-        return compute(cohort, pd.DataFrame({values.name: in_cohort(cohort, values) for values in columns}))
+        frame = pd.DataFrame({values.name: in_cohort(cohort, values) for values in columns})
+        release_freed_memory()
+        return compute(cohort, frame)
 
-    keys = [(score.key(), score.source.entry.build) for score in scores]
-    return cached((*name, join_people(study).key, study.build, keys, question), run)
+    people, keys = join_people(study), [(score.key(), score.source.entry.build) for score in scores]
+    return cached((*name, people.key, study.build, keys, question), run)
 
 
 def accuracy_of(

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -18,12 +20,15 @@ from analysis.readers.samples import PARENT_COLUMNS, SampleTable
 from analysis.readers.scores import Scores
 from analysis.readers.source import Dataset, Kind
 from analysis.readers.tracts import Tracts
-from analysis.runtime.cache import cached, digest
+from analysis.readers.typed_columns import release_freed_memory
+from analysis.runtime.cache import cached, digest, fingerprint, remembered
 from analysis.study.inputs import Input
 from analysis.study.study import NamedSelection, Study
 
 PERSON_KINDS = (Kind.SAMPLES, Kind.PCS, Kind.TRACTS, Kind.PROPORTIONS, Kind.SCORES, Kind.GENOTYPES)
 ALL_SELECTIONS = "Saved selections"
+_LEAST_BYTES = 1 << 20  # What is smaller would not be remembered.
+Labelled = TypeVar("Labelled", pd.Series, pd.DataFrame)
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,11 @@ class People:
 
     def aligned(self, table: PeopleTable) -> pd.DataFrame:
         """A table's columns, with a row for each of `frame`'s."""
-        return table.frame.set_axis(self.keys_of(table)).reindex(self.frame.index)
+        return in_order_of(table.frame.set_axis(self.keys_of(table)), self.frame.index)
+
+
+# A biobank's table is more than the cache holds in memory, and each call would load another copy.
+_in_use: WeakValueDictionary[str, People] = WeakValueDictionary()
 
 
 def person_keys(ids: pd.Index, families: pd.Series | None, by_family: tuple[str, ...]) -> pd.Index:
@@ -69,6 +78,13 @@ def person_keys(ids: pd.Index, families: pd.Series | None, by_family: tuple[str,
     joined = joined.where(~is_reference(ids), REFERENCE_PREFIX + joined)
     keys: pd.Index = joined.where(ids.isin(by_family) | ids.duplicated(keep=False), ids).rename("sample")
     return keys
+
+
+def in_order_of(values: Labelled, keys: pd.Index) -> Labelled:
+    """`values.reindex(keys)`, which would turn every ID into an object, and keep it."""
+    if values.index.array.equals(keys.array):
+        return values.set_axis(keys)
+    return values.reset_index(drop=True).reindex(rows_in(values.index, keys)).set_axis(keys)
 
 
 def _in_several_families(tables: Sequence[PeopleTable]) -> tuple[str, ...]:
@@ -105,9 +121,16 @@ def join_people(study: Study) -> People:
     inputs = study.of_kind(Kind.SAMPLES, Kind.PCS, Kind.PROPORTIONS, Kind.SCORES)
     inputs.sort(key=lambda item: (PERSON_KINDS.index(item.kind), item.format in ("PLINK fam", "PLINK psam")))
     key = digest([(item.label, item.key()) for item in inputs], study.smallest_group)
-    people = cached(
-        ("people", key), lambda: replace(_without_rare_labels(_join(inputs), study.smallest_group), key=key)
-    )
+
+    def join() -> People:
+        release_freed_memory()
+        joined = _join(inputs)
+        release_freed_memory()
+        return replace(_without_rare_labels(joined, study.smallest_group), key=key)
+
+    # Joining again is as quick as loading a second copy of every table from the disk.
+    size = _LEAST_BYTES + sum(fingerprint(source.path).size for item in inputs for source in item.sources)
+    people = _in_use[key] = _in_use.get(key) or remembered(("people", key), size, join)
     return _with_selections(people, study.selections) if study.selections else people
 
 
@@ -162,8 +185,7 @@ def _join(inputs: Sequence[Input]) -> People:
     values: dict[str, pd.Series] = {}
     columns: dict[str, Column] = {}
     for (item, labels), own in zip([(i, t) for i, t in labelled if t], keys[len(tables) :], strict=True):
-        aligned = labels.frame.reset_index(drop=True).reindex(rows_in(own, everyone)).set_axis(everyone)
-        for name, series in aligned.items():
+        for name, series in in_order_of(labels.frame.set_axis(own), everyone).items():
             name = f"{name} proportion" if item.kind is Kind.PROPORTIONS else str(name)
             origin = Column(item.kind, item.label)
             if isinstance(labels, SampleTable):
@@ -173,16 +195,19 @@ def _join(inputs: Sequence[Input]) -> People:
             elif normalise(name) not in PARENT_COLUMNS:
                 name = f"{name} ({item.label})" if name in values else name
                 values[name], columns[name] = series, origin
-    return People(pd.DataFrame(values, index=everyone), columns, by_family)
+    return People(pd.DataFrame(values, index=everyone, copy=False), columns, by_family)
+
+
+def first_levels(values: pd.Series, count: int = 4) -> set[Any]:
+    """Of the values that are not missing. With the index, pandas would turn every ID into an object."""
+    return set(values.reset_index(drop=True).dropna().unique()[:count])
 
 
 def _agree(first: pd.Series, second: pd.Series) -> bool:
     """Two columns of one name are one, unless they differ for somebody, or one is 0/1 and the other 1/2."""
     both = first.notna() & second.notna()
     if first.dtype == second.dtype == float:
-        fewer, more = sorted(
-            (set(each.dropna().unique()[:4]) for each in (first, second)), key=lambda levels: 2 in levels
-        )
+        fewer, more = sorted((first_levels(each) for each in (first, second)), key=lambda levels: 2 in levels)
         if 0 in fewer and fewer <= {0, 1} and 2 in more and more <= {0, 1, 2}:
             return False
     return first.dtype == second.dtype and bool((first[both] == second[both]).all())

@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.readers.names import normalise
 from analysis.readers.source import Kind
 from analysis.runtime.cache import cached
-from analysis.study.people import People, is_reference
+from analysis.study.people import People, first_levels, is_reference
 
 MAX_GROUPS = 60
 _MAX_NUMBERED_GROUPS = 12
@@ -51,7 +51,7 @@ def trait(people: People, name: str) -> Trait:
     values = column(people, name)
     if values.dtype != float:
         return _worded_trait(values)
-    levels = set(values.dropna().unique()[:4])
+    levels = first_levels(values)
     if levels <= {0, 1}:
         return Trait(values, True, "1 is a case and 0 a control")
     if levels <= {1, 2}:
@@ -69,7 +69,7 @@ def trait(people: People, name: str) -> Trait:
 def _worded_trait(values: pd.Series) -> Trait:
     words = values.str.lower()
     for control, case in _CASE_WORDS:
-        if set(words.dropna().unique()) <= {control, case}:
+        if first_levels(words) <= {control, case}:
             coded = words.map({control: 0.0, case: 1.0}).astype(float)
             return Trait(coded, True, f"“{case}” is a case and “{control}” a control")
     raise InputError(f"{values.name} holds text. A trait is numbers, 0/1, 1/2, case/control or yes/no.")
@@ -146,7 +146,7 @@ def trait_names(people: People) -> list[str]:
             return False
         if values.dtype == float or people.columns[name].fault:
             return True
-        words = {word.lower() for word in values.dropna().unique()[:7]}
+        words = {word.lower() for word in first_levels(values, 7)}
         return any(words <= set(pair) for pair in _CASE_WORDS)
 
     left_out = _panel_columns(people)

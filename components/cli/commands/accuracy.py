@@ -1,5 +1,6 @@
 """`clinal accuracy`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -56,6 +57,8 @@ def accuracy(
     as_json: JsonOption = False,
 ) -> None:
     """Measure each score's accuracy by group, with bootstrap intervals."""
+    # Arrow's own allocator would keep as much again as a biobank's table takes.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from analysis.errors import InputError
     from analysis.readers.source import Kind
     from analysis.scores import tables

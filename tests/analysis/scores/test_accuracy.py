@@ -9,7 +9,6 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu, norm
 
 from analysis.errors import InputError
-from analysis.scores import resampling
 from analysis.scores.accuracy import score_accuracy
 from analysis.scores.binary import binary_accuracy
 from analysis.scores.design import build_design
@@ -94,13 +93,12 @@ def test_resamples_match_refitting_each_one(binary, n, tolerance):
             assert abs(found[metric][1 + resample] - value) < tolerance * found[metric].std(), metric
 
 
-def test_counts_are_multinomial_and_the_same_whether_kept_or_redrawn(monkeypatch):
+def test_counts_are_multinomial_and_the_same_whether_kept_or_redrawn():
     kept = np.concatenate([block for _, block in Resamples(600, 2000, np.random.SeedSequence(0))])
     assert (kept.sum(axis=0) == 600).all()
     assert np.abs(kept.mean(axis=1) - 1).max() < 0.1
     assert kept[:256].sum(axis=0).var() == pytest.approx(256 * (1 - 256 / 600), rel=0.1)
-    monkeypatch.setattr(resampling, "KEPT_BYTES", 0)
-    redrawn = Resamples(600, 2000, np.random.SeedSequence(0))
+    redrawn = Resamples(600, 2000, np.random.SeedSequence(0), keep=False)
     for _ in range(2):
         np.testing.assert_array_equal(np.concatenate([block for _, block in redrawn]), kept)
 
