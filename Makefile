@@ -1,12 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench bytecode
 
-run: .venv/installed
+run: .venv/installed bytecode
 	$(BIN)/clinal
 
-test: .venv/installed-test
+test: .venv/installed-test bytecode
 	OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/pytest -n 2 --dist loadfile
 
 bench: .venv/installed-test
@@ -17,6 +17,10 @@ lint: .venv/installed-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+# pip does this for a wheel. Without it, a Python that may not write bytecode compiles Clinal at every start.
+bytecode: | $(BIN)/python
+	$(BIN)/python -m compileall -q analysis components
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

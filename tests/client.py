@@ -100,9 +100,13 @@ class Client:
             self.call("place.data", values, output)
         while not parts or parts["poll"]["max_intervals"]:
             values["shown.data"] = parts.get("shown", {}).get("data")
-            answer = self.call("place.data", values, '"part":"above"', card=f"{path}#{card}")
-            parts |= {parsed(identity)["part"]: change for identity, change in answer["response"].items()}
+            parts |= self.fill("place.data", values, f"{path}#{card}")
         return parts
+
+    def fill(self, trigger, values, card):
+        """What changes in a card, by part."""
+        answer = self.call(trigger, values, '"part":"above"', card=card)
+        return {parsed(identity)["part"]: change for identity, change in answer.get("response", {}).items()}
 
     def numbers(self, address, card):
         """A card's download as bytes, or the message that came in its place."""

@@ -66,6 +66,10 @@ class Head:
     def missing(self) -> frozenset[str]:
         return MISSING - {"NA"} if self.na_is_text else MISSING
 
+    @property
+    def is_vcf(self) -> bool:
+        return bool(self.preamble) and self.preamble[0].startswith("##fileformat=VCF")
+
     @cached_property
     def mark(self) -> DecimalMark:
         return decimal_mark(cell for row in self.rows for cell in row[:500])

@@ -73,6 +73,8 @@ READERS: dict[Kind, Reader] = {
     Kind.SUMSTATS: Reader("Summary statistics", sumstats.recognise, sumstats.read, sumstats.NAMES),
     Kind.SAMPLES: Reader("Samples and phenotypes", samples.recognise, samples.read, samples.NAMES),
 }
+# In a VCF, the header's last names are people's or studies', whatever column they may look like.
+_KINDS_OF_VCF = (Kind.TRACTS, Kind.GENOTYPES, Kind.SUMSTATS)
 KNOWN_NAMES = frozenset(word for reader in READERS.values() for word in spellings(reader.names))
 
 
@@ -95,8 +97,9 @@ def recognise(path: Path, choices: Choices | None = None) -> list[Source]:
             path, f"{problem} Is the file cut short, or is there a space in a name?", head.skip + 1
         )
     _check_roles(path, choices, READERS.values())
+    kinds = [choices.kind] if choices.kind else _KINDS_OF_VCF if head.is_vcf else READERS
     for kind, reader in READERS.items():
-        if choices.kind in (None, kind) and (sources := reader.recognise(head, choices)):
+        if kind in kinds and (sources := reader.recognise(head, choices)):
             _check_roles(path, choices, [reader])
             # A phenotype table can hold both PCs and scores.
             also_scores = kind is Kind.PCS and sources[0].format == "table" and not choices.kind

@@ -8,7 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import tomli_w
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
@@ -149,11 +149,15 @@ def _shared_start(names: Sequence[str]) -> str:
     return "".join(letters[0] for letters in same)
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
         raise FileError(path, f"this is not valid UTF-8 TOML: {error}.") from None
+
+
+def read_manifest(path: Path) -> Manifest:
+    content = read_toml(path)
     if isinstance(content.get("version"), int) and content["version"] > VERSION:
         raise FileError(path, f"it is version {content['version']}, from a newer Clinal. Upgrade Clinal.")
     try:

@@ -1,7 +1,6 @@
 """Lesson files: TOML that a teacher can edit, checked against the experiments that they use."""
 
 import shutil
-import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from analysis.errors import FileError, InputError
 from analysis.genome import DATA_FOLDER
 from analysis.runtime.cache import digest, fingerprint
-from analysis.study.manifest import describe
+from analysis.study.manifest import describe, read_toml
 from components.lessons.experiment import Experiment
 from components.lessons.experiments import all_experiments
 from components.spec.form import Control, Form
@@ -142,11 +141,9 @@ def copy_shipped(folder: Path) -> int:
 
 
 def read_lesson(path: Path) -> Lesson:
+    if fingerprint(path).size > MAX_FILE_KB * 1000:
+        raise FileError(path, f"a lesson holds at most {MAX_FILE_KB} kB. Split it.")
     try:
-        if path.stat().st_size > MAX_FILE_KB * 1000:
-            raise FileError(path, f"a lesson holds at most {MAX_FILE_KB} kB. Split it.")
-        return Lesson.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise FileError(path, f"this is not valid UTF-8 TOML: {error}.") from None
+        return Lesson.model_validate(read_toml(path))
     except ValidationError as error:
         raise FileError(path, describe(error).replace("Value error, ", "Remedy: ")) from None

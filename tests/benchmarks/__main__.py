@@ -1,6 +1,7 @@
 """Times every command and every page's controls, beside the peers on PATH. docs/speed.md has the method."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -9,17 +10,19 @@ import sys
 import tempfile
 import time
 from contextlib import nullcontext
+from operator import itemgetter
 from pathlib import Path
 
 import psutil
 
 from tests.benchmarks.cases import CASES
-from tests.benchmarks.commands import time_case
+from tests.benchmarks.commands import time_at_biobank_size, time_case
 from tests.benchmarks.inputs import Inputs
 from tests.benchmarks.pages import every_page, page_name, time_pages
 from tests.benchmarks.tables import faults, tables, with_tables
 
-DOCUMENT = Path(__file__).resolve().parents[2] / "docs/speed.md"
+ROOT = Path(__file__).resolve().parents[2]
+DOCUMENT = ROOT / "docs/speed.md"
 
 
 def arguments():
@@ -30,6 +33,7 @@ def arguments():
     add("--only", nargs="+", choices=choices, default=names[:2], metavar="NAME", help=", ".join(choices))
     add("--seed", type=int, help="Repeat a run's inputs.")
     add("--scale", type=float, default=1, help="Shrink every input, as with 0.05.")
+    add("--biobank", action="store_true", help="Only run each case of the sizing table at its biobank size.")
     add("--no-peers", action="store_true")
     add("--keep", type=Path, metavar="DIR", help="Keep the inputs here, and reuse those that are there.")
     add("--json", type=Path, metavar="FILE", help="For the raw results. By default, a temporary file.")
@@ -45,7 +49,7 @@ def measure(options):
     raw = options.json or Path(tempfile.gettempdir(), f"clinal-bench-{seed}.json")
     asked = set(options.only)
     cases = [case for case in CASES if asked & {"commands", case.name, case.command}]
-    pages = [page for page in every_page() if asked & {"pages", page_name(page)}]
+    pages = [page for page in every_page() if asked & {"pages", page_name(page)} and not options.biobank]
     missing = sorted({peer.programs[-1] for case in cases for peer in case.peers if not peer.found()})
     print(f"Seed {seed}. Raw results go to {raw}. Peers not on PATH: {', '.join(missing) or 'none'}.")
     results = {
@@ -58,6 +62,8 @@ def measure(options):
         "commands": [],
         "pages": [],
     }
+    for package in ("analysis", "components"):  # As installing does, and as the peers' packages are.
+        compileall.compile_dir(ROOT / package, quiet=1)
     start = time.perf_counter()
 
     def record(part, rows):
@@ -70,7 +76,10 @@ def measure(options):
     with nullcontext(options.keep) if options.keep else tempfile.TemporaryDirectory() as folder:
         inputs = Inputs(Path(folder, f"seed-{seed}").resolve(), seed, options.scale)
         for case in cases:
-            record("commands", time_case(case, inputs, not options.no_peers))
+            if options.biobank:
+                record("commands", time_at_biobank_size(case, inputs))
+            else:
+                record("commands", time_case(case, inputs, not options.no_peers))
         if pages:
             record("pages", time_pages(pages, inputs))
     return results
@@ -90,9 +99,9 @@ def loaded(files):
     results, *others = (json.loads(file.read_text()) for file in files)
     for other in others:
         results["minutes"] += other["minutes"]
-        for part, key in (("commands", "case"), ("pages", "page")):
-            again = {row[key] for row in other[part]}
-            results[part] = [row for row in results[part] if row[key] not in again] + other[part]
+        for part, key in (("commands", itemgetter("case", "label")), ("pages", itemgetter("page"))):
+            again = set(map(key, other[part]))
+            results[part] = [row for row in results[part] if key(row) not in again] + other[part]
     return results
 
 

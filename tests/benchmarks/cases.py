@@ -48,6 +48,8 @@ class Case:
         The job itself grows as this power of the size.
     once
         Too slow to run again: it is timed only on first use.
+    biobank
+        A third size, far past the large one, which `--biobank` measures for the sizing table.
     """
 
     name: str
@@ -58,6 +60,7 @@ class Case:
     power: int = 1
     peers: tuple[Peer, ...] = ()
     once: bool = False
+    biobank: int = 0
 
     @property
     def command(self):
@@ -264,10 +267,10 @@ _LDSC, _PLINK = ("ldsc.py", "ldsc"), ("plink1.9",)
 # What Debian puts on PATH is a wrapper that takes no parameter file.
 _SMARTPCA = "/usr/lib/eigensoft/smartpca", "smartpca"
 _PANDAS = (Peer("pandas, only reading", (sys.executable,), pandas_reading),)
-_SUMSTATS = {"what": "{} variants, gzipped", "size": 1_000_000, "least": 10_000}
-_COHORT = {"what": "{} people × 100,000 variants", "size": 2_000}
-_ADMIXED = {"what": "{} people × 20,000 variants, gzipped VCF", "size": 500, "least": 100}
-_CONSORTIUM = {"what": "10 files × {} variants", "size": 100_000, "least": 5_000}
+_SUMSTATS = {"what": "{} variants, gzipped", "size": 1_000_000, "least": 10_000, "biobank": 20_000_000}
+_COHORT = {"what": "{} people × 100,000 variants", "size": 2_000, "biobank": 100_000}
+_ADMIXED = {"what": "{} people × 20,000 variants, gzipped VCF", "size": 500, "least": 100, "biobank": 50_000}
+_CONSORTIUM = {"what": "10 files × {} variants", "size": 100_000, "least": 5_000, "biobank": 20_000_000}
 _PANEL = {"what": "500 people × {} variants", "least": 5_000}
 
 CASES = (
@@ -338,6 +341,7 @@ CASES = (
         "{} people's tracts",
         500,
         50,
+        biobank=50_000,
     ),
     Case("gwas-linear", gwas(cohort, "linear"), **_COHORT, peers=(glm("linear"),)),
     Case("gwas-logistic", gwas(cohort, "logistic"), **_COHORT, peers=(glm("logistic"),)),
@@ -380,6 +384,7 @@ CASES = (
         "ldscores",
         lambda i, n: ["ldscores", panel(i, n), *_WINDOW, *_OUT],
         size=25_000,
+        biobank=2_500_000,
         **_PANEL,
         peers=(
             Peer("LDSC --l2", _LDSC, ldsc_scores, small_only=True),
@@ -390,6 +395,7 @@ CASES = (
         "shrink",
         lambda i, n: ["shrink", i.sumstats(n), "--panel", panel(i, n), *_WINDOW, *_OUT],
         size=10_000,
+        biobank=1_000_000,
         **_PANEL,
     ),
     Case("lessons", lambda i, _: ["lessons", "--seed", i.seed], "every lesson"),

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks.cases import GROWTH
-from tests.benchmarks.client import Client
 from tests.benchmarks.timing import CLINAL, FailedError, Usage, run
+from tests.benchmarks.viewer import Viewer
 
 
 def time_case(case, inputs, with_peers=True):
@@ -28,6 +28,18 @@ def time_case(case, inputs, with_peers=True):
             for peer in case.peers:
                 if with_peers and peer.found() and (label == "small" or not peer.small_only):
                     yield row | {"tool": peer.name, "state": "cold"} | _attempt(_theirs, peer, inputs, size)
+
+
+def time_at_biobank_size(case, inputs):
+    """One cold run, after a small one that compiles the kernels."""
+    if not case.biobank:
+        return
+    size = inputs.scaled(case.biobank, case.least)
+    with _scratch(inputs) as kernels:
+        for each in (case.least, size):
+            with _scratch(inputs) as cache:
+                found = _attempt(_ours, case, inputs, each, cache, kernels)
+    yield {"case": case.name, "label": "biobank", "size": size, "tool": "Clinal", "state": "cold"} | found
 
 
 @contextmanager
@@ -56,7 +68,7 @@ def _ours(case, inputs, size, cache, kernels):
 def _first_answer(server):
     if not (address := re.search(r"http://\S+", server.stdout.readline())):
         raise FailedError("The server printed no address.")
-    Client(address.group())
+    Viewer.at(address.group())
 
 
 def _theirs(peer, inputs, size):

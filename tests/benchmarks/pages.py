@@ -16,9 +16,9 @@ from analysis.study.study import DEMO, open_study
 from components.pages.catalog import PAGES
 from components.pages.learn import learn_pages
 from components.spec.page import Visit
-from tests.benchmarks.client import PATIENCE_SECONDS, Client
 from tests.benchmarks.moves import first_query, moves
 from tests.benchmarks.timing import descendants_cpu
+from tests.benchmarks.viewer import PATIENCE_SECONDS, Viewer
 from tests.browser.driver import Dashboard, serving
 
 _PATIENCE = {"control": 3, "button": PATIENCE_SECONDS}
@@ -67,10 +67,10 @@ def time_pages(pages, inputs):
             tabs = [(page, tab) for page in own for tab in page.tabs]
             if name == "demo":
                 with _server(folder, Path(scratch, "first"), kernels) as url:
-                    yield from _Stopwatch(name, kernels).first_views(Client(url), tabs, "first use")
+                    yield from _Stopwatch(name, kernels).first_views(Viewer.at(url), tabs, "first use")
             watch, rng = _Stopwatch(name, kernels), random.Random(inputs.seed)
             with _server(folder, Path(scratch, name), kernels) as url:
-                client, visit = Client(url), Visit(open_study([folder]))
+                client, visit = Viewer.at(url), Visit(open_study([folder]))
                 yield from watch.first_views(client, tabs, "cold")
                 yield from watch.controls(client, tabs, visit, rng)
             with _server(folder, Path(scratch, name), kernels) as url:

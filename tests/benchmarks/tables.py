@@ -1,6 +1,7 @@
 """Markdown tables from the raw results."""
 
 import re
+from itertools import pairwise
 from statistics import median
 
 from tests.benchmarks.cases import CASES, GROWTH
@@ -22,11 +23,11 @@ _SIZING = {
             "score",
             "accuracy",
         ),
-        (5_000, 20_000, 100_000, 500_000),
+        (5_000, 50_000, 100_000, 500_000),
     ),
     "Variants": (
         ("report", "inflation", "h2", "ldscores", "shrink"),
-        (500_000, 1_000_000, 10_000_000, 20_000_000),
+        (1_000_000, 2_500_000, 10_000_000, 20_000_000),
     ),
 }
 _CONSORTIA = ((10, 1_000_000), (10, 20_000_000), (30, 20_000_000), (100, 20_000_000))
@@ -105,7 +106,7 @@ def _peers(runs):
 
 def _commands(runs):
     for name in _CASES:
-        for label in ("small", "large"):
+        for label in ("small", "large", "biobank"):
             first, cold, cached = (
                 runs.get((name, label, "Clinal", s)) for s in ("first use", "cold", "cached")
             )
@@ -175,45 +176,49 @@ def _pages(rows):
         }
 
 
-def along(pair, key, size):
-    """The line through the two runs, level below the small one and never falling."""
-    small, large = pair
+def along(series, key, size):
+    """The line through the nearest two runs, level below the smallest and never falling past the largest."""
+    small, large = next((pair for pair in pairwise(series) if size <= pair[1]["size"]), series[-2:])
     slope = (large[key] - small[key]) / (large["size"] - small["size"])
-    return large[key] + max(slope, 0) * (max(size, small["size"]) - large["size"])
+    slope = max(slope, 0) if size > large["size"] else slope
+    return large[key] + slope * (max(size, small["size"]) - large["size"])
 
 
 def _sizing(runs):
-    pairs = _pairs(runs)
+    measured = {
+        name: [*pair, *filter(None, [runs.get((name, "biobank", "Clinal", "cold"))])]
+        for name, pair in _pairs(runs).items()
+    }
 
-    def cell(pair, size):
-        figures = (along(pair, key, size) for key in ("wall", "own_mb", "cache_mb"))
-        measured = next((run for run in pair if run["size"] == size), None)
-        if measured:
-            return _needs(measured["wall"], measured["own_mb"], measured["cache_mb"])
-        return _needs(*figures) + ("†" if pair[0]["size"] < size < pair[1]["size"] else "‡")
+    def mark(series, size):
+        sizes = [run["size"] for run in series]
+        return "" if size in sizes else "†" if sizes[0] < size < sizes[-1] else "‡"
+
+    def cell(series, size):
+        return _needs(*(along(series, key, size) for key in ("wall", "own_mb", "cache_mb"))) + mark(
+            series, size
+        )
 
     def consortium(name, files, variants):
-        """Time and disk follow the rows. Memory follows a file's variants, and for meta the files too."""
-        pair, rows = pairs[name], files * variants / 10
-        memory = along(pair, "own_mb", variants)
+        """Time and disk follow the files. Memory follows a file's variants, and for meta the files too."""
+        wall, memory, disk = (along(measured[name], key, variants) for key in ("wall", "own_mb", "cache_mb"))
         if name == "meta":
-            memory += along(pairs["meta-files"], "own_mb", files) - along(pairs["meta-files"], "own_mb", 10)
-        is_measured = (files, variants) == (10, pair[1]["size"])
-        return _needs(along(pair, "wall", rows), memory, along(pair, "cache_mb", rows)) + "‡" * (
-            not is_measured
-        )
+            more, ten = (along(measured["meta-files"], "own_mb", count) for count in (files, 10))
+            memory += more - ten
+        sign = mark(measured[name], variants) if files == 10 else "‡"
+        return _needs(wall * files / 10, memory, disk * files / 10) + sign
 
     for heading, (names, sizes) in _SIZING.items():
         yield [
             {heading: f"{name}: {_CASES[name].what.format('n')}"}
-            | {f"n = {size:,}": cell(pairs[name], size) for size in sizes}
+            | {f"n = {size:,}": cell(measured[name], size) for size in sizes}
             for name in names
-            if name in pairs
+            if name in measured
         ]
     yield [
         {"Files × variants": name} | {f"{f} × {v:,}": consortium(name, f, v) for f, v in _CONSORTIA}
         for name in ("prepare", "meta")
-        if {name, "meta-files"} <= pairs.keys()
+        if {name, "meta-files"} <= measured.keys()
     ]
 
 

@@ -46,6 +46,7 @@ def made():
         row("small", 2_000, 1, 100),
         row("large", 20_000, 19, 1_000),
         row("large", 20_000, 57, 50, "peer"),
+        row("biobank", 100_000, 99, 1_800),
     ]
     facts = {"seed": 1, "scale": 1, "machine": "2 cores", "load": 0, "minutes": 1, "missing": []}
     return tables(facts | {"commands": runs, "pages": []})
@@ -59,9 +60,9 @@ def test_ratios_and_flags(made):
 def test_sizing_marks_all_but_the_measured(made):
     assert made["sizing"].splitlines()[2].strip("| ").split(" | ")[1:] == [
         "4.0 s, 0.25 GB, cache 0.00 GB†",
-        "19 s, 1.0 GB, cache 0.00 GB",
-        "99 s, 5.0 GB, cache 0.00 GB‡",
-        "8.3 min, 25 GB, cache 0.00 GB‡",
+        "49 s, 1.3 GB, cache 0.00 GB†",
+        "99 s, 1.8 GB, cache 0.00 GB",
+        "8.3 min, 5.8 GB, cache 0.00 GB‡",
     ]
 
 

@@ -21,11 +21,15 @@ def numbers(
     """Print the numbers behind any figure of the dashboard, as TSV."""
     from analysis.study.study import DEMO, open_study
     from components.pages.catalog import PAGES
-    from components.pages.learn import learn_pages
     from components.spec.links import view_at
     from components.spec.page import NothingToShow, Visit
 
-    page, query = view_at(view, [*PAGES, *learn_pages(lessons)])
+    pages = list(PAGES)
+    if "learn" in view:  # The lessons take a while to import.
+        from components.pages.learn import learn_pages
+
+        pages += learn_pages(lessons)
+    page, query = view_at(view, pages)
     cards = {each.name: each for each in page.tab(query).cards}
     if card not in cards:
         raise InputError(f"That view has no card “{card}”. Choose from: {', '.join(cards)}.")

@@ -164,13 +164,14 @@ def test_a_wide_file_is_one_dataset_per_ancestry_and_empty_cells_shift_nothing(t
         sumstats.read([csa])
 
 
-def test_gwas_vcf_has_effects_of_alt_and_counts_repeats_once(tmp_path):
+@pytest.mark.parametrize("study", ["study", "s", "PC1"])
+def test_gwas_vcf_has_effects_of_alt_and_counts_repeats_once(tmp_path, study):
     pytest.importorskip("cyvcf2")
     declared = "".join(
         f'##FORMAT=<ID={key},Number=A,Type=Float,Description="">\n' for key in ("ES", "SE", "LP")
     )
     record = "7 100 v A G,T . . . ES:SE:LP 0.2,-0.5:0.1,0.1:1.342,900\n"
-    header = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT study\n"
+    header = f"#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT {study}\n"
     path = write(
         tmp_path / "g.vcf", "##fileformat=VCFv4.2\n##contig=<ID=7>\n" + declared + header + record * 2
     )
