@@ -11,6 +11,7 @@ from analysis.arrays import Bools, Floats, Ints
 from analysis.local_ancestry.copying import log_evidence
 from analysis.local_ancestry.decoding import Calls, as_phased, repaired
 from analysis.local_ancestry.fitting import Model, weighted
+from analysis.local_ancestry.slabs import Slabs
 from analysis.local_ancestry.switches import exchanged
 from analysis.local_ancestry.windows import Haplotypes, Panel, Windows
 
@@ -28,9 +29,6 @@ class Batch:
     def paired(self) -> Bools:
         """Who has two copies of the chromosome, and so a phase."""
         return np.asarray(self.haplotypes.present.reshape(-1, 2).all(axis=1))
-
-    def of_people(self, people: Ints) -> "Batch":
-        return replace(self, haplotypes=self.haplotypes.of_people(people), identity=self.identity[people])
 
     def evidence(self, weight: float) -> Floats:
         return weighted(
@@ -70,25 +68,39 @@ class Batch:
             self, haplotypes=Haplotypes(exchanged(own.alleles, by_block), exchanged(own.known, by_block))
         )
 
-    def scrambled(self, switches_per_cm: float, rng: np.random.Generator) -> "Batch":
-        cm = self.windows.cm
-        chance = -np.expm1(-2 * switches_per_cm * np.diff(cm, prepend=cm[0])) / 2
-        switches = rng.random((len(cm), len(self.identity)), np.float32) < chance[:, None]
-        return self.rephased(np.logical_xor.accumulate(switches) & self.paired)
+
+@dataclass(frozen=True)
+class Chromosome:
+    """Everyone to paint. `crossed` is where simulated switches reverse their phase: (windows, people)."""
+
+    windows: Windows
+    panels: Sequence[Panel]
+    haplotypes: Slabs
+    identity: Ints
+    crossed: Bools | None
+
+    def of_people(self, people: Ints) -> Batch:
+        batch = Batch(self.windows, self.panels, self.haplotypes.of_people(people), self.identity[people])
+        return batch if self.crossed is None else batch.rephased(self.crossed[:, people] & batch.paired)
 
 
-class Batches:
+def crossed_at_random(cm: Floats, people: int, switches_per_cm: float, rng: np.random.Generator) -> Bools:
+    chance = -np.expm1(-2 * switches_per_cm * np.diff(cm, prepend=cm[0])) / 2
+    return np.logical_xor.accumulate(rng.random((len(cm), people), np.float32) < chance[:, None])
+
+
+class Chromosomes:
     """Chromosomes by number, each read once for all the threads of a process.
 
     Two are held, as some threads finish one while others start the next. A copy for a worker holds none.
     """
 
-    def __init__(self, read: Callable[[int], Batch]) -> None:
+    def __init__(self, read: Callable[[int], Chromosome]) -> None:
         self._read, self._held, self._lock = read, lru_cache(2)(read), threading.Lock()
 
-    def __call__(self, index: int) -> Batch:
+    def __call__(self, index: int) -> Chromosome:
         with self._lock:
             return self._held(index)
 
-    def __reduce__(self) -> tuple[type["Batches"], tuple[Callable[[int], Batch]]]:
-        return Batches, (self._read,)
+    def __reduce__(self) -> tuple[type["Chromosomes"], tuple[Callable[[int], Chromosome]]]:
+        return Chromosomes, (self._read,)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from analysis.arrays import Bools, Floats, Ints
 from analysis.local_ancestry.fitting import marginals
 from analysis.local_ancestry.pairs import best_paths
 from analysis.local_ancestry.switches import exchanged
 from analysis.local_ancestry.windows import Windows
+from analysis.readers.tracts.by_person import Columns
 
 _CHANGE_CM, _SWAP_CM = 0.3, 0.01
 """What a change of ancestry, and a swap, must gain in expected centimorgans called right."""
@@ -54,7 +54,7 @@ def repaired(pairs: Floats, gaps: Floats) -> Calls:
     return Calls(exchanged(ancestry, crossed), np.repeat(confidence.T, 2, axis=1), crossed)
 
 
-def tract_rows(calls: Calls, windows: Windows, people: Ints, present: Bools) -> pd.DataFrame:
+def tract_rows(calls: Calls, windows: Windows, people: Ints, present: Bools) -> Columns:
     """Rows as in `Tracts.frame`, but with codes for samples and ancestries."""
     opens = np.ones(calls.ancestry.shape, bool)
     apart = windows.start[1:] > windows.end[:-1] + 1
@@ -65,23 +65,24 @@ def tract_rows(calls: Calls, windows: Windows, people: Ints, present: Bools) -> 
     length = (windows.end - windows.start + 1).astype(np.float32)
     sums = np.add.reduceat((calls.confidence.T * length).ravel(), places, dtype=float)
     start, end = windows.start[first], windows.end[last]
-    frame = pd.DataFrame(
-        {
-            "sample": people[column >> 1],
-            "haplotype": (column & 1).astype(np.int8),
-            "chrom": np.int8(windows.chrom),
-            "start": start.astype(np.int32),
-            "end": end.astype(np.int32),
-            "ancestry": calls.ancestry[first, column],
-            "start_cm": windows.start_cm[first].astype(np.float32),
-            "end_cm": windows.end_cm[last].astype(np.float32),
-            "confidence": np.minimum(sums / (end - start + 1), 1).astype(np.float32),
-        }
-    )
-    return frame[present[column]]
+    columns = {
+        "sample": people[column >> 1].astype(np.int32),
+        "haplotype": (column & 1).astype(np.int8),
+        "chrom": np.full(len(column), windows.chrom, np.int8),
+        "start": start.astype(np.int32),
+        "end": end.astype(np.int32),
+        "ancestry": calls.ancestry[first, column],
+        "start_cm": windows.start_cm[first].astype(np.float32),
+        "end_cm": windows.end_cm[last].astype(np.float32),
+        "confidence": np.minimum(sums / (end - start + 1), 1).astype(np.float32),
+    }
+    return {name: values[present[column]] for name, values in columns.items()}
 
 
-def switch_rows(crossed: Bools, windows: Windows, people: Ints) -> pd.DataFrame:
+def switch_rows(crossed: Bools, windows: Windows, people: Ints) -> Columns:
     person, window = np.nonzero(np.diff(crossed, axis=0, prepend=False).T)
-    position = windows.start[window].astype(np.int32)
-    return pd.DataFrame({"sample": people[person], "chrom": np.int8(windows.chrom), "position": position})
+    return {
+        "sample": people[person].astype(np.int32),
+        "chrom": np.full(len(person), windows.chrom, np.int8),
+        "position": windows.start[window].astype(np.int32),
+    }

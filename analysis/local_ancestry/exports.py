@@ -4,6 +4,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,9 @@ from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.local_ancestry.switches import crossed_at, exchanged
 from analysis.membership import is_among
 from analysis.readers.genotypes import Genotypes
-from analysis.readers.tracts import Tracts
+from analysis.readers.tracts import AnyTracts
+from analysis.readers.tracts.model import chromosomes_in, joined
+from analysis.readers.tracts.scratch import Frames
 from analysis.runtime.progress import report_progress
 from analysis.writing import tsv_bytes
 
@@ -22,14 +25,25 @@ _CELLS_AT_ONCE, _BGZF_BLOCK = 1 << 22, 65_280
 _BGZF_HEADER = bytes.fromhex("1f8b08040000000000ff060042430200")
 
 
-def named_chromosomes(frame: pd.DataFrame) -> pd.DataFrame:
-    """Tracts or switches as they are written, without columns that are wholly unknown."""
+def named_chromosomes(frame: pd.DataFrame, unknown: Sequence[str] | None = None) -> pd.DataFrame:
+    """Tracts or switches as they are written, without the columns that are wholly `unknown`."""
     names = {code: chromosome_name(code) for code in frame["chrom"].unique().tolist()}
     named = frame.assign(chrom=frame["chrom"].astype("category").cat.rename_categories(names))
-    return named.drop(columns=[name for name in named.columns if len(named) and named[name].isna().all()])
+    return named.drop(columns=unknown_columns([frame]) if unknown is None else unknown)
 
 
-def msp_lines(tracts: Tracts, variants: pd.DataFrame | None = None) -> Iterator[bytes]:
+def unknown_columns(frames: Frames) -> list[str]:
+    unknown: list[str] | None = None
+    for frame in filter(len, frames):
+        unknown = [
+            name for name in (frame.columns if unknown is None else unknown) if frame[name].isna().all()
+        ]
+        if not unknown:
+            break
+    return unknown or []
+
+
+def msp_lines(tracts: AnyTracts, variants: pd.DataFrame | None = None) -> Iterator[bytes]:
     """RFMix's layout, with a window wherever anybody changes ancestry, and -1 for an uncalled haplotype.
 
     A window ends where the next starts. The last of a chromosome, or before a gap, includes its end.
@@ -41,7 +55,7 @@ def msp_lines(tracts: Tracts, variants: pd.DataFrame | None = None) -> Iterator[
     yield "\t".join(["#chm", "spos", "epos", "sgpos", "egpos", "n snps", *haplotypes]).encode() + b"\n"
     lookup, step = AncestryLookup(tracts, tracts.samples), max(1, _CELLS_AT_ONCE // len(haplotypes))
     words = np.array([b"\t%d" % code for code in (*range(len(tracts.ancestries)), -1)])
-    for chrom, own in tracts.frame.groupby("chrom"):
+    for chrom, own in tracts.whole().frame.groupby("chrom"):
         starts, beyond = np.sort(own["start"]), np.sort(own["end"]) + 1
         edges, first = np.unique(np.append(own["start"], own["end"] + 1), return_index=True)
         cm = np.append(own["start_cm"], own["end_cm"])[first]
@@ -64,9 +78,13 @@ class RepairedCohort:
     """
 
     genotypes: Genotypes
-    tracts: Tracts
-    switches: pd.DataFrame
+    tracts: AnyTracts
+    switches: Frames
     prefix: str = ""
+
+    @cached_property
+    def painted(self) -> list[int]:
+        return chromosomes_in(self.tracts.frames)
 
     @property
     def people(self) -> Ints:
@@ -80,7 +98,7 @@ class RepairedCohort:
         """Phased calls. With an ancestry, alleles on any other, or on none, are missing."""
         yield b"##fileformat=VCFv4.2\n##source=Clinal\n"
         build = self.genotypes.account.build
-        for code in np.unique(self.tracts.frame["chrom"]).tolist():
+        for code in self.painted:
             size = (
                 f",length={chromosomes(build)[code].length}" if build and code in chromosomes(build) else ""
             )
@@ -119,9 +137,12 @@ class RepairedCohort:
 
     def _blocks(self) -> Iterator[tuple[pd.DataFrame, Ints, Ints]]:
         variants, samples, columns = self.genotypes.variants, self.samples, columns_of(self.people)
-        lookup, painted = AncestryLookup(self.tracts, samples), np.unique(self.tracts.frame["chrom"]).tolist()
+        lookup, painted = AncestryLookup(self.tracts, samples), self.painted
         for index, chrom in enumerate(painted):
             own = np.flatnonzero(variants["chrom"] == chrom)
+            switches = joined(
+                [frame[frame["chrom"] == chrom] for frame in self.switches], sample=self.tracts.samples
+            )
             for rows in self.genotypes.blocks(
                 own[np.argsort(variants["pos"].to_numpy()[own], kind="stable")]
             ):
@@ -129,7 +150,7 @@ class RepairedCohort:
                 sites = variants.iloc[rows][["chrom", "pos", "id", "ref", "alt"]]
                 pos = sites["pos"].to_numpy()
                 alleles = self.genotypes.haplotypes(rows).take(columns, axis=1)
-                crossed = crossed_at(self.switches, samples, chrom, pos) & (alleles[:, 1::2] >= 0)
+                crossed = crossed_at(switches, samples, chrom, pos) & (alleles[:, 1::2] >= 0)
                 named = sites.assign(chrom=self.prefix + chromosome_name(chrom)).fillna(".")
                 yield named, exchanged(alleles, crossed), lookup.at(sites["chrom"].to_numpy(), pos)
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,38 +11,65 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.genome import check_one_build
-from analysis.local_ancestry.exports import RepairedCohort, encoded, msp_lines, named_chromosomes
+from analysis.local_ancestry.exports import (
+    RepairedCohort,
+    encoded,
+    msp_lines,
+    named_chromosomes,
+    unknown_columns,
+)
 from analysis.readers.genotypes import Genotypes
-from analysis.readers.tracts import Tracts
+from analysis.readers.read_ahead import map_ahead
+from analysis.readers.tracts import AnyTracts, TractBlocks
+from analysis.readers.tracts.scratch import Frames, with_progress
 from analysis.study.inputs import Input
 from analysis.study.result_folders import any_simulated, describe_results
-from analysis.writing import output_paths, replacing, row_blocks, write_tsv
+from analysis.writing import output_paths, replacing, tsv_bytes
 
 TABLES = ("tracts.tsv", "tracts_repaired.tsv", "switches.tsv")
 MODEL, EXPORTS = "model.json", "export"
 
 
 def write_tables(
-    paths: Sequence[Path], called: Tracts, repaired: Tracts, switches: pd.DataFrame, inputs: Iterable[Path]
+    paths: Sequence[Path],
+    called: TractBlocks,
+    repaired: TractBlocks,
+    switches: Frames,
+    inputs: Iterable[Path],
 ) -> None:
     """`paths` are those of `TABLES`."""
     simulated = any_simulated(inputs)
-    for path, frame in zip(paths, (called.frame, repaired.frame, switches), strict=True):
-        rounded = {"start_cm": 4, "end_cm": 4, "confidence": 4}
-        write_tsv(path, (block.round(rounded) for block in row_blocks(named_chromosomes(frame))))
+    _write_table(paths[0], called.frames)
+    if repaired.frames is called.frames:
+        with paths[0].open("rb") as same, replacing(paths[1]) as file:
+            shutil.copyfileobj(same, file)
+    else:
+        _write_table(paths[1], repaired.frames)
+    _write_table(paths[2], switches)
     ignored = [TABLES[2], MODEL, f"{EXPORTS}/*"]
     describe_results(
         paths[0].parent, "paint or repair", ignored, simulated=simulated, build=called.account.build
     )
 
 
-def repaired_cohort(item: Input, repaired: Tracts, switches: pd.DataFrame) -> RepairedCohort:
+def _write_table(path: Path, frames: Frames) -> None:
+    unknown = unknown_columns(frames)
+
+    def text(block: tuple[int, pd.DataFrame]) -> bytes:
+        rounded = named_chromosomes(block[1], unknown).round({"start_cm": 4, "end_cm": 4, "confidence": 4})
+        return tsv_bytes(rounded, header=block[0] == 0)
+
+    with replacing(path) as file:
+        file.writelines(map_ahead(text, enumerate(with_progress(f"Writing {path.name}", frames))))
+
+
+def repaired_cohort(item: Input, repaired: AnyTracts, switches: Frames) -> RepairedCohort:
     """With chromosomes named as in `item`, a VCF's "chr" included."""
     genotypes, head = item.read(Genotypes), item.sources[0].head
     check_one_build(genotypes=genotypes.account.build, tracts=repaired.account.build)
     prefix = "chr" if head and head.rows and head.rows[0][0].startswith("chr") else ""
     cohort = RepairedCohort(genotypes, repaired, switches, prefix)
-    if not len(cohort.people) or not genotypes.variants["chrom"].isin(repaired.frame["chrom"].unique()).any():
+    if not len(cohort.people) or not genotypes.variants["chrom"].isin(cohort.painted).any():
         raise InputError(
             "The genotypes and the tracts share no person, or no chromosome. Check the IDs and files."
         )
@@ -49,7 +77,7 @@ def repaired_cohort(item: Input, repaired: Tracts, switches: pd.DataFrame) -> Re
 
 
 def exported_files(
-    wanted: Collection[str], called: Tracts, repaired: Tracts, cohort: RepairedCohort | None
+    wanted: Collection[str], called: AnyTracts, repaired: AnyTracts, cohort: RepairedCohort | None
 ) -> dict[str, Iterator[bytes]]:
     """The files for "msp", "vcf" and "parts", each made only when it is read. The last two need a cohort."""
     files: dict[str, Iterator[bytes]] = {}

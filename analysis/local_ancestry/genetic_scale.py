@@ -3,11 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.arrays import Floats, Ints
 from analysis.genome import Build, chromosomes
 from analysis.readers.genetic_maps import GeneticMap
-from analysis.readers.tracts import Tracts
+from analysis.readers.source import Account
+from analysis.readers.tracts import AnyTracts, Tracts
+from analysis.readers.tracts.model import Held
 
 _ACROCENTRIC = (13, 14, 15, 21, 22)
 """Their short arms are not in genetic maps."""
@@ -27,22 +30,35 @@ def implied_map(tracts: Tracts) -> GeneticMap:
     return GeneticMap(tracts.account, points)
 
 
-def with_centimorgans(tracts: Tracts, genetic_map: GeneticMap | None, build: Build) -> Tracts:
+def with_centimorgans(tracts: Held, genetic_map: GeneticMap | None, build: Build) -> Held:
     """The tracts' own values where they have them, then the map's, then an even rate, which is noted."""
-    frame = tracts.frame
-    unknown = (frame["start_cm"].isna() | frame["end_cm"].isna()).to_numpy()
-    if not unknown.any():
+    if not (unknown := _unmeasured(tracts)):
         return tracts
     if genetic_map and genetic_map.account.build not in (None, build):
         genetic_map = None
-    chrom, ends = frame["chrom"].to_numpy(), frame[["start", "end"]].to_numpy()
-    cm, account = frame[["start_cm", "end_cm"]].to_numpy(np.float32, copy=True), tracts.account
-    for code in map(int, np.unique(chrom[unknown])):
-        rows = np.flatnonzero(chrom == code)
-        if genetic_map and code in genetic_map.points:
-            cm[rows] = genetic_map.cm_at(code, ends[rows])
-        elif chromosome := chromosomes(build).get(code):
-            first = chromosome.centromere_end if code in _ACROCENTRIC else 0
-            cm[rows] = np.interp(ends[rows], (first, chromosome.length), (0, chromosome.length_cm))
-            account = replace(account, notes=(*tracts.account.notes, NO_MAP))
-    return replace(tracts, account=account, frame=frame.assign(start_cm=cm[:, 0], end_cm=cm[:, 1]))
+    account: Account = tracts.account
+    if unknown.difference(genetic_map.points if genetic_map else ()) & chromosomes(build).keys():
+        account = replace(account, notes=(*account.notes, NO_MAP))
+
+    def measured(frame: pd.DataFrame) -> pd.DataFrame:
+        chrom, ends = frame["chrom"].to_numpy(), frame[["start", "end"]].to_numpy()
+        cm = frame[["start_cm", "end_cm"]].to_numpy(np.float32, copy=True)
+        for code in unknown:
+            rows = np.flatnonzero(chrom == code)
+            if genetic_map and code in genetic_map.points:
+                cm[rows] = genetic_map.cm_at(code, ends[rows])
+            elif chromosome := chromosomes(build).get(code):
+                first = chromosome.centromere_end if code in _ACROCENTRIC else 0
+                cm[rows] = np.interp(ends[rows], (first, chromosome.length), (0, chromosome.length_cm))
+        return frame.assign(start_cm=cm[:, 0], end_cm=cm[:, 1])
+
+    return replace(tracts.mapped(measured), account=account)
+
+
+def _unmeasured(tracts: AnyTracts) -> set[int]:
+    """The chromosomes on which some tract lacks centimorgans."""
+    found: set[int] = set()
+    for frame in [tracts.frame] if isinstance(tracts, Tracts) else tracts.frames:
+        lacking = np.isnan(frame["start_cm"].to_numpy()) | np.isnan(frame["end_cm"].to_numpy())
+        found.update(np.flatnonzero(np.bincount(frame["chrom"].to_numpy()[lacking])).tolist())
+    return found

@@ -3,24 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any, Generic
 
 import numpy as np
 import pandas as pd
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
-from analysis.genome import X
-from analysis.local_ancestry.batches import Batch, Batches
+from analysis.genome import Build, X
+from analysis.local_ancestry.batches import Batch, Chromosome, Chromosomes, crossed_at_random
 from analysis.local_ancestry.decoding import switch_rows, tract_rows
 from analysis.local_ancestry.fitting import Model, calibrate, fit
 from analysis.local_ancestry.markers import Markers, panel_members, shared_markers
-from analysis.local_ancestry.switches import switch_table
+from analysis.local_ancestry.slabs import Slabs
 from analysis.local_ancestry.windows import load_chromosome
 from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Account, Tally
-from analysis.readers.tracts import Tracts
-from analysis.runtime.blocks import all_blocks
+from analysis.readers.tracts import TractBlocks, Tracts
+from analysis.readers.tracts.by_person import ByPerson, Columns
+from analysis.readers.tracts.model import Held, Table, block_frame, joined
+from analysis.readers.tracts.scratch import Frames, Shelf
+from analysis.runtime.blocks import all_blocks, each_block
 from analysis.runtime.progress import report_progress
 
 FITTING_PEOPLE, FITTING_CM, HELD_OUT_HAPLOTYPES = 512, 600, 100
@@ -29,37 +33,32 @@ _LOW_ACCURACY = 0.9
 
 
 @dataclass(frozen=True)
-class Painting:
+class Painting(Generic[Held, Table]):
     """
     Attributes
     ----------
     tracts, repaired
         In the input's phase, and with `switches` undone. A tract's confidence is its mean posterior.
+    undone
+        The number of `switches`.
+    proportions
+        Shares of all the called length. The model's are a prior, fitted to a sample of it.
     weight, panel_accuracy
         The power on the evidence, and the share of calls right on mosaics of held-out panel haplotypes.
     account
         `rows` are the variants shared with the panel; `dropped` counts the query's others.
     """
 
-    tracts: Tracts
-    repaired: Tracts
-    switches: pd.DataFrame
+    tracts: Held
+    repaired: Held
+    switches: Table
+    undone: int
+    proportions: dict[str, float]
     model: Model
     weight: float
     panel_accuracy: float
     panel_sizes: dict[str, int]
     account: Account
-
-    @property
-    def proportions(self) -> dict[str, float]:
-        """Shares of all the called length. The model's are a prior, fitted to a sample of it."""
-        frame = self.tracts.frame
-        autosomal = frame[frame["chrom"] != X]
-        frame = autosomal if len(autosomal) else frame
-        lengths = np.bincount(
-            frame["ancestry"].cat.codes, frame["end"] - frame["start"] + 1, len(self.panel_sizes)
-        )
-        return dict(zip(self.panel_sizes, (lengths / lengths.sum()).tolist(), strict=True))
 
     def facts(self) -> dict[str, object]:
         """The fitted model, ready for JSON."""
@@ -78,6 +77,20 @@ class Painting:
 
 
 def paint(
+    query: Genotypes, reference: Genotypes, labels: pd.Series, genetic_map: GeneticMap, **options: Any
+) -> Painting[Tracts, pd.DataFrame]:
+    """`paint_blocks`, with the results in memory."""
+    own = paint_blocks(query, reference, labels, genetic_map, **options)
+    tracts = own.tracts.whole()
+    whole: dict[str, Any] = {
+        "tracts": tracts,
+        "repaired": tracts if own.repaired is own.tracts else own.repaired.whole(),
+        "switches": joined(own.switches, sample=tracts.samples),
+    }
+    return Painting(**vars(own) | whole)
+
+
+def paint_blocks(
     query: Genotypes,
     reference: Genotypes,
     labels: pd.Series,
@@ -88,7 +101,7 @@ def paint(
     added_switches_per_cm: float = 0.0,
     threads: int = 1,
     seed: int = 0,
-) -> Painting:
+) -> Painting[TractBlocks, Frames]:
     """Call each haplotype's ancestry, and repair the phase between ancestries.
 
     Assumes one pulse of admixture, and a panel that resembles each source. An ancestry that the panel
@@ -118,15 +131,16 @@ def paint(
     in_panel = np.concatenate(list(members.values()))
     identity = np.append(in_panel, -1)[pd.Index(reference.samples["sample"])[in_panel].get_indexer(names)]
 
-    @Batches
-    def load(index: int) -> Batch:
-        windows, haplotypes, panels = load_chromosome(
-            query, reference, list(members.values()), chromosomes[index], genetic_map
+    @Chromosomes
+    def load(index: int) -> Chromosome:
+        windows, pieces, panels = load_chromosome(
+            query, people, reference, list(members.values()), chromosomes[index], genetic_map
         )
-        batch = Batch(windows, panels, haplotypes, identity).of_people(people)
-        if not added_switches_per_cm:
-            return batch
-        return batch.scrambled(added_switches_per_cm, np.random.default_rng([seed, index]))
+        crossed, own_rng = None, np.random.default_rng([seed, index])
+        if added_switches_per_cm:
+            crossed = crossed_at_random(windows.cm, len(people), added_switches_per_cm, own_rng)
+        haplotypes = Slabs(pieces, len(windows.of_block), len(people))
+        return Chromosome(windows, panels, haplotypes, identity[people], crossed)
 
     # Chosen by name, so that the order of the file's columns does not matter.
     rng, fitting = np.random.default_rng(seed), _fitting_chromosomes(chromosomes, genetic_map)
@@ -135,33 +149,41 @@ def paint(
     def trial_of(index: int) -> Batch:
         return load(index).of_people(some)
 
-    trial = all_blocks("Reading haplotypes", trial_of, fitting, threads=1)
-    weight, accuracy, models = _fitted(trial, second_pass, rng)
+    weight, accuracy, models = _fitted(
+        all_blocks("Reading haplotypes", trial_of, fitting, threads=1), second_pass, rng
+    )
     size = max(4, min(64, 1024 // len(members) ** 2))
     groups = np.array_split(np.arange(len(people)), -(-len(people) // size))
-    lengths = np.zeros((len(chromosomes), len(members), len(people)))
+    personal, none = fitting if models[0].cohort_cm else [], np.zeros((len(members), len(people)))
+    lengths = {index: none.copy() for index in sorted(personal)}
 
     def measure(block: tuple[int, Ints]) -> Floats:
         batch = load(block[0]).of_people(block[1])
         return models[0].centimorgans(batch.evidence(weight), batch.windows.gaps)
 
-    blocks = list(product(fitting if models[0].cohort_cm else (), groups))
-    measured = all_blocks("Estimating each person's proportions", measure, blocks, threads=threads)
+    blocks = list(product(personal, groups))
+    measured = each_block("Estimating each person's proportions", measure, blocks, threads=threads)
     for (index, group), own in zip(blocks, measured, strict=True):
         lengths[index][:, group] = own
-    whole = lengths.sum(axis=0)
+    whole = sum(lengths.values(), none)
 
-    def paint_group(block: tuple[int, Ints]) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Ints]:
+    def paint_group(block: tuple[int, Ints]) -> tuple[Columns, Columns | None, Columns, Ints]:
         index, group = block
         batch = load(index).of_people(group)
         unpainted = group[~batch.paired & (chromosomes[index].chrom != X)]
-        return *_painted(batch, models, weight, whole[:, group] - lengths[index][:, group], group), unpainted
+        return *_painted(
+            batch, models, weight, whole[:, group] - lengths.get(index, none)[:, group], group
+        ), unpainted
 
     blocks = list(product(range(len(chromosomes)), groups))
-    parts = all_blocks("Painting", paint_group, blocks, threads=threads)
-    called, mended, switches, unpaired = zip(*parts, strict=True)
+    called, mended, switches, unpaired = ByPerson(), ByPerson(), ByPerson(), np.zeros(len(people), bool)
+    for *tables, lacking in each_block("Painting", paint_group, blocks, threads=threads):
+        for kept, rows in zip((called, mended, switches), tables, strict=True):
+            if rows:
+                kept.add(rows["sample"], rows)
+        unpaired[lacking] = True
 
-    if unpainted := len(np.unique(np.concatenate(unpaired))):
+    if unpainted := unpaired.sum():
         tally.note(f"People with too many missing alleles to paint some autosome: {unpainted:,}.")
     if accuracy < _LOW_ACCURACY:
         tally.note(
@@ -171,10 +193,14 @@ def paint(
     build = query.account.build or reference.account.build
     account = tally.account(sum(len(markers.pos) for markers in chromosomes), build)
     painted = tuple(names[people])
+    tracts = _tracts(called, painted, tuple(members), build)
+    undone = _in_blocks(switches, painted)
     return Painting(
-        _tracts(called, painted, tuple(members), account),
-        _tracts(mended, painted, tuple(members), account),
-        switch_table(switches, painted),
+        tracts,
+        _tracts(mended, painted, tuple(members), build) if models[0].switches_per_cm else tracts,
+        undone,
+        sum(map(len, undone)),
+        _proportions(tracts),
         models[0],
         weight,
         accuracy,
@@ -226,24 +252,43 @@ def _fitted(
 
 def _painted(
     batch: Batch, models: Sequence[Model], weight: float, elsewhere: Floats, group: Ints
-) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+) -> tuple[Columns, Columns | None, Columns]:
+    """Tracts as phased and, if the model has switches, as repaired; then the switches."""
     calls, mended = batch.called(models[0], weight, elsewhere)
     for model in models[1:]:
         again = batch.rephased(mended.crossed).called(model, weight, elsewhere)[1]
         mended = replace(again, crossed=again.crossed ^ mended.crossed)
     present = batch.haplotypes.present
-    rows = tract_rows(calls, batch.windows, group, present)
     return (
-        rows,
-        rows if mended is calls else tract_rows(mended, batch.windows, group, present),
+        tract_rows(calls, batch.windows, group, present),
+        None if mended is calls else tract_rows(mended, batch.windows, group, present),
         switch_rows(mended.crossed, batch.windows, group),
     )
 
 
+def _in_blocks(rows: ByPerson, samples: Sequence[str], ancestries: Sequence[str] = ()) -> Shelf:
+    frames = Shelf()
+    for people, columns in rows.blocks("Sorting tracts", len(samples)):
+        order = np.argsort(columns["sample"], kind="stable")
+        frames.append(
+            block_frame({name: own[order] for name, own in columns.items()}, people, samples, ancestries)
+        )
+    return frames
+
+
 def _tracts(
-    rows: Sequence[pd.DataFrame], samples: tuple[str, ...], ancestries: tuple[str, ...], account: Account
-) -> Tracts:
-    frame = pd.concat(rows).sort_values("sample", kind="stable", ignore_index=True)
-    for name, categories in (("sample", samples), ("ancestry", ancestries)):
-        frame[name] = pd.Categorical.from_codes(frame[name], pd.Index(categories))
-    return Tracts(Account(len(frame), build=account.build), samples, ancestries, frame)
+    rows: ByPerson, samples: tuple[str, ...], ancestries: tuple[str, ...], build: Build | None
+) -> TractBlocks:
+    frames = _in_blocks(rows, samples, ancestries)
+    return TractBlocks(Account(sum(map(len, frames)), build=build), samples, ancestries, frames)
+
+
+def _proportions(tracts: TractBlocks) -> dict[str, float]:
+    """Of the autosomes, unless only X is painted."""
+    count = len(tracts.ancestries)
+    lengths = np.zeros(2 * count)
+    for frame in tracts.frames:
+        cell = frame["ancestry"].cat.codes.to_numpy(int) + count * (frame["chrom"].to_numpy() == X)
+        lengths += np.bincount(cell, frame["end"] - frame["start"] + 1, 2 * count)
+    own = lengths[:count] if lengths[:count].any() else lengths[count:]
+    return dict(zip(tracts.ancestries, (own / own.sum()).tolist(), strict=True))

@@ -1,8 +1,7 @@
 """Phase repair for tracts from another caller, where there are calls but no likelihoods."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from itertools import pairwise
+from typing import Generic
 
 import numpy as np
 import pandas as pd
@@ -10,33 +9,49 @@ import pandas as pd
 from analysis.arrays import Bools, Floats, Ints
 from analysis.genome import LAST_AUTOSOME
 from analysis.local_ancestry.segments import Segments, segments_of
-from analysis.local_ancestry.switches import exchanged, switch_table
-from analysis.readers.tracts import Tracts
+from analysis.local_ancestry.switches import exchanged
+from analysis.readers.read_ahead import map_ahead
+from analysis.readers.tracts import AnyTracts, TractBlocks, Tracts
+from analysis.readers.tracts.model import Held, Table, joined
+from analysis.readers.tracts.scratch import Frames, Shelf, with_progress
 
 REACHES_CM = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
 _SIGNIFICANT_Z, _FURTHER_Z = 3.0, 2.0
-_TRACTS_AT_ONCE = 100_000
 
 
 @dataclass(frozen=True)
-class Repair:
+class Repair(Generic[Held, Table]):
     """
     Attributes
     ----------
+    undone
+        The number of `switches`.
     reach_cm
         Opposite changes up to this far apart were taken for one switch; None if the phase was left alone.
     opposite, parallel
         How often both haplotypes change within the reach (or 1 cM), in opposite and in the same direction.
     """
 
-    tracts: Tracts
-    switches: pd.DataFrame
+    tracts: Held
+    switches: Table
+    undone: int
     reach_cm: float | None
     opposite: int
     parallel: int
 
 
-def repair_tracts(tracts: Tracts) -> Repair:
+WholeRepair = Repair[Tracts, pd.DataFrame]
+
+
+def repair_tracts(tracts: Tracts) -> WholeRepair:
+    """`repair_blocks`, with the results in memory."""
+    own = repair_blocks(tracts)
+    repaired = tracts if own.reach_cm is None else own.tracts.whole()
+    switches = joined(own.switches, sample=tracts.samples)
+    return Repair(repaired, switches, own.undone, own.reach_cm, own.opposite, own.parallel)
+
+
+def repair_blocks(tracts: AnyTracts) -> Repair[TractBlocks, Frames]:
     """Undo phase switches, for any number of ancestries. The tracts must have centimorgans.
 
     A switch shows as both haplotypes trading ancestries at nearly the same place (Atkinson et al. 2021,
@@ -45,18 +60,25 @@ def repair_tracts(tracts: Tracts) -> Repair:
     then only up to the distance at which the excess stops growing. The blur between the two changes
     takes the ancestries on either side. Switches where both haplotypes have one ancestry cannot be seen.
     """
+    frames = tracts.frames
+    called = TractBlocks(tracts.account, tracts.samples, tracts.ancestries, frames)
     # The reach is the whole cohort's, so blocks of people are gone through twice, unless there is only one.
-    steps_in = lru_cache(1)(lambda start, stop: _Steps(tracts.frame.iloc[start:stop]))
-    person = tracts.frame["sample"].cat.codes.to_numpy()
-    starts = np.unique(np.searchsorted(person, person[::_TRACTS_AT_ONCE]))
-    blocks = list(pairwise([0, *starts[1:].tolist(), len(person)]))
-    reach, opposite, parallel = _reach(np.sum([steps_in(*block).counts() for block in blocks], axis=0))
+    only = _Steps(next(iter(frames))) if len(frames) == 1 else None
+    counts = map_ahead(
+        lambda own: (only or _Steps(own)).counts(), with_progress("Looking for phase switches", frames)
+    )
+    reach, opposite, parallel = _reach(np.sum(list(counts), axis=0))
     if reach is None:
-        none = _switches(steps_in(*blocks[-1]).segments, np.empty(0, int))
-        return Repair(tracts, switch_table([none], tracts.samples), None, opposite, parallel)
-    frames, found = zip(*(steps_in(*block).repaired(reach) for block in blocks), strict=True)
-    repaired = replace(tracts, frame=pd.concat(frames, ignore_index=True))
-    return Repair(repaired, switch_table(found, tracts.samples), reach, opposite, parallel)
+        none = _Steps(next(iter(frames)).iloc[:0]).switches(np.empty(0, int))
+        return Repair(called, [none], 0, None, opposite, parallel)
+    repaired, switches, undone = Shelf(), Shelf(), 0
+    for frame, found in map_ahead(
+        lambda own: (only or _Steps(own)).repaired(reach), with_progress("Undoing phase switches", frames)
+    ):
+        repaired.append(frame)
+        switches.append(found)
+        undone += len(found)
+    return Repair(replace(called, frames=repaired), switches, undone, reach, opposite, parallel)
 
 
 class _Steps:
@@ -90,12 +112,13 @@ class _Steps:
         frame = _rebuilt(
             self.frame, self.segments, exchanged(rows, crossed[:, None]), self.start_cm, self.end_cm
         )
-        return frame, _switches(self.segments, cuts)
+        return frame, self.switches(cuts)
 
-
-def _switches(segments: Segments, cuts: Ints) -> pd.DataFrame:
-    found = {"sample": segments.person[cuts], "chrom": segments.chrom[cuts], "position": segments.start[cuts]}
-    return pd.DataFrame(found).astype({"chrom": np.int8, "position": np.int32})
+    def switches(self, cuts: Ints) -> pd.DataFrame:
+        own = self.segments
+        sample = pd.Categorical.from_codes(own.person[cuts], self.frame["sample"].cat.categories)
+        places = {"chrom": own.chrom[cuts].astype(np.int8), "position": own.start[cuts].astype(np.int32)}
+        return pd.DataFrame({"sample": sample, **places})
 
 
 def _reversals(pairs: Ints, sequence: Ints) -> tuple[Ints, Ints]:
@@ -145,7 +168,7 @@ def _rebuilt(
 ) -> pd.DataFrame:
     """Tracts from segments, each haplotype of which takes the ancestry of a row of `frame`."""
     codes, confidence = frame["ancestry"].cat.codes.to_numpy(), frame["confidence"].to_numpy()
-    parts: list[pd.DataFrame] = []
+    parts = [frame.iloc[:0]]
     for haplotype, row in enumerate(rows.T):
         if not len(own := np.flatnonzero(row >= 0)):
             continue

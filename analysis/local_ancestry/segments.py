@@ -46,8 +46,11 @@ class Segments:
         for row in self.rows.T:
             first = np.where((row >= 0) & (start[row] == self.start), start_cm[row], first)
             last = np.where((row >= 0) & (end[row] == self.end), end_cm[row], last)
-        return np.where(np.isnan(first), np.roll(last, 1), first), np.where(
-            np.isnan(last), np.roll(first, -1), last
+        # A chromosome without centimorgans takes none from its neighbours.
+        apart = np.diff(self.sequence, prepend=-1) != 0
+        return (
+            np.where(np.isnan(first) & ~apart, np.roll(last, 1), first),
+            np.where(np.isnan(last) & ~np.roll(apart, -1), np.roll(first, -1), last),
         )
 
 

@@ -10,6 +10,7 @@ from analysis.errors import InputError
 from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Kind
+from analysis.readers.tracts import Tracts
 from analysis.runtime.cache import cached
 from analysis.runtime.workers import CORES
 from analysis.study import variables
@@ -51,8 +52,8 @@ def panel_labels(people: People, column: str | None, ancestries: Sequence[str] =
     return labels[labels.isin(ancestries)] if ancestries else labels
 
 
-def painting_of(study: Study, request: PaintRequest) -> "Painting":
-    def compute() -> "Painting":
+def painting_of(study: Study, request: PaintRequest) -> "Painting[Tracts, pd.DataFrame]":
+    def compute() -> "Painting[Tracts, pd.DataFrame]":
         from analysis.local_ancestry.painting import paint
 
         people = join_people(study)

@@ -8,14 +8,6 @@ import pandas as pd
 from analysis.arrays import Bools, Ints
 
 
-def switch_table(rows: Sequence[pd.DataFrame], samples: Sequence[str]) -> pd.DataFrame:
-    """From rows whose `sample` is an index into `samples`."""
-    frame = pd.concat(rows).sort_values(["sample", "chrom", "position"], ignore_index=True)
-    return frame.assign(
-        sample=pd.Categorical.from_codes(frame["sample"], pd.Index(list(samples), dtype="str"))
-    )
-
-
 def crossed_at(switches: pd.DataFrame, samples: Sequence[str], chrom: int, pos: Ints) -> Bools:
     """Whether an odd number of a person's switches lie at or before each position: (positions, samples)."""
     own = switches[switches["chrom"].to_numpy() == chrom]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints, columns_of
+from analysis.arrays import Floats, Ints, columns_of, slices
 from analysis.errors import InputError
 from analysis.genome import chromosome_name
 from analysis.local_ancestry.markers import Markers
@@ -13,9 +13,11 @@ from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Tally
 from analysis.readers.tracts.boundaries import MAX_BRIDGED_BP, around_markers
+from analysis.runtime.progress import report_progress
 
 WINDOW_CM, RAREST, MOST_MISSING = 0.05, 0.005, 0.1
 _BLOCK, _BLOCKS_AT_ONCE = 8, 256
+_BYTES_AT_ONCE, _ALLELES_AT_ONCE = 1 << 22, 1 << 22
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,6 @@ class Haplotypes:
     alleles: Ints
     known: Ints
 
-    def of_people(self, people: Ints) -> "Haplotypes":
-        return Haplotypes(*(bits.take(columns_of(people), axis=1) for bits in (self.alleles, self.known)))
-
     @property
     def present(self) -> np.ndarray:
         """False for a haplotype that is mostly missing, as a male's second X is."""
@@ -62,9 +61,17 @@ class Panel:
 
 
 def load_chromosome(
-    query: Genotypes, reference: Genotypes, members: Sequence[Ints], markers: Markers, genetic_map: GeneticMap
-) -> tuple[Windows, Haplotypes, list[Panel]]:
-    """Markers that are rare in the panel, or often missing from it, say little and are not compared."""
+    query: Genotypes,
+    people: Ints,
+    reference: Genotypes,
+    members: Sequence[Ints],
+    markers: Markers,
+    genetic_map: GeneticMap,
+) -> tuple[Windows, Iterator[tuple[Ints, Ints]], list[Panel]]:
+    """Markers that are rare in the panel, or often missing from it, say little and are not compared.
+
+    The haplotypes of the query's `people` come as ALT bits and missing bits, a few blocks at a time.
+    """
     columns = columns_of(np.concatenate(members))
     useful, present = _useful(reference, markers.reference_rows, columns)
     if not useful.any():
@@ -75,12 +82,21 @@ def load_chromosome(
         v[useful] for v in (markers.query_rows, markers.reference_rows, markers.flipped)
     )
 
+    own_columns = columns_of(people)
+
+    def own_alleles(rows: slice) -> Ints:
+        alleles = query.haplotypes(own_rows[rows])
+        return alleles if len(people) == len(query.samples) else alleles.take(own_columns, axis=1)
+
     def their_alleles(rows: slice) -> Ints:
         alleles = reference.haplotypes(their_rows[rows]).take(columns, axis=1)
         alleles[flipped[rows]] ^= 1  # A missing allele stays negative.
         return alleles
 
-    theirs = _packed(their_alleles, starts)
+    alt, missing = map(
+        np.concatenate, zip(*_packed(their_alleles, starts, len(reference.samples)), strict=True)
+    )
+    theirs = Haplotypes(alt, ~missing)
     ancestry = np.repeat(np.arange(len(members)), [2 * len(rows) for rows in members])
     panels = []
     for code in range(len(members)):
@@ -92,7 +108,7 @@ def load_chromosome(
         # A missing allele is taken from a neighbour in the panel.
         filled = alleles | (np.roll(alleles, 2, axis=1) & ~known)
         panels.append(Panel(np.ascontiguousarray(filled), columns[kept] // 2))
-    return windows, _packed(lambda rows: query.haplotypes(own_rows[rows]), starts), panels
+    return windows, _packed(own_alleles, starts, len(query.samples)), panels
 
 
 def _useful(reference: Genotypes, rows: Ints, columns: Ints) -> tuple[np.ndarray, np.ndarray]:
@@ -144,19 +160,25 @@ def _windows(markers: Markers, pos: Ints, genetic_map: GeneticMap) -> tuple[Wind
     return windows, block_edges
 
 
-def _packed(alleles_at: Callable[[slice], Ints], edges: Ints) -> Haplotypes:
-    alleles, missing = map(np.concatenate, zip(*_packed_pieces(alleles_at, edges), strict=True))
-    return Haplotypes(alleles, ~missing)
-
-
-def _packed_pieces(alleles_at: Callable[[slice], Ints], edges: Ints) -> Iterator[tuple[Ints, Ints]]:
-    for first in range(0, len(edges) - 1, _BLOCKS_AT_ONCE):
-        own = edges[first : first + _BLOCKS_AT_ONCE + 1]
-        values = alleles_at(slice(own[0], own[-1]))
-        alt, missing = np.zeros((2, len(own) - 1, values.shape[1]), np.uint8)
-        for bit in range(_BLOCK):
-            blocks = np.flatnonzero(np.diff(own) > bit)
-            row = values[own[blocks] - own[0] + bit]
-            alt[blocks] |= (row == 1) * np.uint8(1 << bit)
-            missing[blocks] |= (row < 0) * np.uint8(1 << bit)
+def _packed(alleles_at: Callable[[slice], Ints], edges: Ints, people: int) -> Iterator[tuple[Ints, Ints]]:
+    """Pieces of a size worth writing, each made from smaller ones, as alleles take eight times the room."""
+    step = max(1, min(_BLOCKS_AT_ONCE, _ALLELES_AT_ONCE // (2 * people * int(np.diff(edges).max()))))
+    steps = slices(len(edges) - 1, step)
+    for piece in slices(len(steps), max(1, _BYTES_AT_ONCE // (2 * people * step))):
+        report_progress("Reading haplotypes", piece.start / len(steps))
+        parts = [_bits(alleles_at, edges[own.start : own.stop + 1]) for own in steps[piece]]
+        alt, missing = np.concatenate(parts, axis=1)
         yield alt, missing
+
+
+def _bits(alleles_at: Callable[[slice], Ints], edges: Ints) -> Ints:
+    values = alleles_at(slice(edges[0], edges[-1]))
+    alt, missing = bits = np.zeros((2, len(edges) - 1, values.shape[1]), np.uint8)
+    any_missing = values.min() < 0
+    for bit in range(_BLOCK):
+        blocks = np.flatnonzero(np.diff(edges) > bit)
+        row = values[edges[blocks] - edges[0] + bit]
+        alt[blocks] |= (row == 1) * np.uint8(1 << bit)
+        if any_missing:
+            missing[blocks] |= (row < 0) * np.uint8(1 << bit)
+    return bits

@@ -1,6 +1,6 @@
 """Local ancestry from any caller, read into tracts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from analysis.genome import UNPLACED, Build, chromosome_code
 from analysis.readers.builds import mentioned_build
@@ -14,11 +14,21 @@ from analysis.readers.tracts.file_names import bed_name, without_extensions, wit
 from analysis.readers.tracts.flare import read_flare
 from analysis.readers.tracts.intervals import read_beds, read_breakpoints, read_table
 from analysis.readers.tracts.lanc import read_lanc
-from analysis.readers.tracts.model import Tracts, without_second_x
+from analysis.readers.tracts.model import AnyTracts, TractBlocks, Tracts, without_second_x
 from analysis.readers.tracts.recognition import BED, NAMES, recognise
 from analysis.readers.tracts.rfmix import read_msp, read_posteriors
 
-__all__ = ["NAMES", "Tracts", "read", "recognise", "set_name", "without_second_x"]
+__all__ = [
+    "NAMES",
+    "AnyTracts",
+    "TractBlocks",
+    "Tracts",
+    "read",
+    "read_blocks",
+    "recognise",
+    "set_name",
+    "without_second_x",
+]
 
 _READERS: dict[str, Callable[[Source, Tally], Calls]] = {
     recognition.MSP: read_msp,
@@ -31,12 +41,17 @@ _READERS: dict[str, Callable[[Source, Tally], Calls]] = {
 
 
 def read(sources: Sequence[Source]) -> Tracts:
+    return read_blocks(sources).whole()
+
+
+def read_blocks(sources: Sequence[Source]) -> TractBlocks:
     """One set of files in one format: a single file, or one per chromosome, person or haplotype."""
     tally = Tally()
+    parts: Iterable[Calls]
     if sources[0].format == BED:
-        parts = [read_beds(sources, tally)]
+        parts = map(read_beds, [sources], [tally])
     else:
-        parts = [_READERS[source.format](source, tally) for source in sources]
+        parts = (_READERS[source.format](source, tally) for source in sources)
     return assemble(parts, {source.path: _stated_build(source) for source in sources}, tally)
 
 

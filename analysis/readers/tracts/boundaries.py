@@ -3,6 +3,8 @@
 Positions here are on one axis, in order, with chromosomes far apart.
 """
 
+from collections import Counter
+
 import numpy as np
 
 from analysis.arrays import Bools, Ints
@@ -28,25 +30,44 @@ def exclusive_ends(start: Ints, end: Ints, tally: Tally) -> Bools:
     return shared
 
 
-def neighbouring_windows(start: Ints, end: Ints, tally: Tally) -> Bools:
-    """For each window but the last, whether a tract may run on into the next.
+class Spacing:
+    """How a set's windows lie, from all of them in one or more blocks.
 
     Some tools' windows run from their first marker to their last, and so never touch. Their spacing is
     told from a missing window by its size.
     """
+
+    def __init__(self) -> None:
+        self._touching = self._apart = 0
+        self._lengths: Counter[int] = Counter()
+
+    def add(self, start: Ints, end: Ints) -> None:
+        space = start[1:] - end[:-1] - 1
+        self._touching += int(np.count_nonzero(space == 0))
+        self._apart += int(np.count_nonzero((space > 0) & (space < _OTHER_CHROMOSOME)))
+        # Whatever is longer gives the same limit, even as one of the median's two values.
+        lengths, counts = np.unique(np.minimum(end - start + 1, 4 * MAX_BRIDGED_BP), return_counts=True)
+        self._lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
+
+    def limit(self) -> float:
+        """Windows with less space than this between them are neighbours."""
+        if self._touching >= self._apart:
+            return 0
+        lengths, counts = np.transpose(sorted(self._lengths.items()))
+        middle = np.searchsorted(counts.cumsum(), [(counts.sum() - 1) // 2, counts.sum() // 2], "right")
+        return min(float(lengths[middle].mean()) / 2, MAX_BRIDGED_BP)
+
+
+def neighbouring_windows(start: Ints, end: Ints, limit: float, tally: Tally) -> Bools:
+    """For each window but the last, whether a tract may run on into the next. `Spacing` gives the limit."""
     space = start[1:] - end[:-1] - 1
-    touching: Bools = space == 0
-    apart = (space > 0) & (space < _OTHER_CHROMOSOME)
-    if touching.sum() >= apart.sum():
-        return touching
-    limit = min(float(np.median(end - start + 1)) / 2, MAX_BRIDGED_BP)
-    close = apart & (space < limit)
+    close: Bools = (space > 0) & (space < limit)
     if close.any():
         tally.note(
             "Windows run from marker to marker. Neighbours of one ancestry are joined if less than half "
             f"a typical window (at most {_LIMIT}) lies between them; all other space is uncalled."
         )
-    return touching | close
+    return np.asarray(close | (space == 0))
 
 
 def around_markers(position: Ints, tally: Tally) -> tuple[Ints, Ints, Bools]:

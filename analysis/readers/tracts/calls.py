@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from analysis.genome import UNPLACED
 from analysis.readers.source import Tally
 
 UNCALLED = -1
+READING = "Reading local ancestry"
+UNPLACEABLE = ("not on a known chromosome", "no position", "empty tract")
 MAX_POSITION = np.iinfo(np.int32).max
 _NOT_AN_ANCESTRY = re.compile(
     r"unk|unknown|un(called|assigned|determined|classified)|(mis|no)[ _-]?call|centromere|telomere"
@@ -58,10 +60,13 @@ class Stretches:
 
 @dataclass(frozen=True)
 class Calls:
-    """Stretches whose people, ancestries and files are indices into these lists.
+    """Stretches whose people and files are indices into these lists.
 
     Attributes
     ----------
+    blocks
+        Some people's stretches, with the names that their ancestries stand for. They can be gone through
+        once, and may add notes to the reader's tally on the way.
     rows
         How many of the input's rows were used.
     row_per_stretch
@@ -70,8 +75,7 @@ class Calls:
 
     paths: Sequence[Path]
     samples: Sequence[str]
-    ancestries: Sequence[str]
-    stretches: Stretches
+    blocks: Iterable[tuple[Stretches, Sequence[str]]]
     rows: int
     row_per_stretch: bool = False
 
@@ -79,6 +83,11 @@ class Calls:
 def folded(name: str) -> str:
     """What all spellings of one ancestry's name share, whatever their letter case or encoding of accents."""
     return unicodedata.normalize("NFKC", name).casefold()
+
+
+def numbered(names: Iterable[str], known: dict[str, int]) -> Ints:
+    """Each name's number in `known`, where new ones get the next."""
+    return np.array([known.setdefault(name, len(known)) for name in names], np.int32)
 
 
 def is_gap(label: str) -> bool:
@@ -114,11 +123,8 @@ def not_a_position(value: float) -> str:
 def placed_rows(chrom: Ints, start: Floats, end: Floats, tally: Tally) -> Bools:
     """The rows that cover some of a chromosome; the others are counted."""
     kept = np.ones(len(chrom), bool)
-    for reason, fails in (
-        ("not on a known chromosome", chrom == UNPLACED),
-        ("no position", np.isnan(start) | np.isnan(end)),
-        ("empty tract", end < np.maximum(start, 1)),
-    ):
+    tests = chrom == UNPLACED, np.isnan(start) | np.isnan(end), end < np.maximum(start, 1)
+    for reason, fails in zip(UNPLACEABLE, tests, strict=True):
         tally.drop(reason, int((fails & kept).sum()))
         kept &= ~fails
     return kept

@@ -11,27 +11,24 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.arrays import Ints
+from analysis.arrays import Bools, Ints
 from analysis.errors import FileError
 from analysis.genome import BUILDS, LAST_AUTOSOME, chromosomes
 from analysis.readers.archives import BLOCK_BYTES, CUT_SHORT
 from analysis.readers.source import Source, Tally
 from analysis.readers.table import Block, body_lines, chromosome_codes, map_blocks, parse_block
 from analysis.readers.text import Lines
-from analysis.readers.tracts.boundaries import exclusive_ends, neighbouring_windows
 from analysis.readers.tracts.calls import (
     MAX_POSITION,
-    UNCALLED,
+    READING,
     Calls,
-    Stretches,
-    folded,
     haplotype_numbers,
-    is_gap,
     misplaced,
     not_a_position,
-    placed_rows,
+    numbered,
 )
 from analysis.readers.tracts.file_names import bed_name
+from analysis.readers.tracts.rows import Rows, codes_in
 from analysis.runtime.progress import report_progress
 
 _NUMBERS = ("start", "end", "start_cm", "end_cm", "confidence")
@@ -39,25 +36,36 @@ _HAPLOTYPE_LINE_END = re.compile(rb'(_[12]"?)[ \t,;]*\n')
 
 
 def read_table(source: Source, tally: Tally) -> Calls:
-    blocks = map_blocks(source.layout, lambda block: _rows(block, source), tally, **_wanted(source))
-    rows = _placed(_frame(blocks), tally)
-    named = rows["sample"].notna() & rows["haplotype"].notna()
-    tally.drop("no ID or haplotype", (~named).sum())
-    rows = rows[named]
-    person, samples = pd.factorize(rows["sample"])
-    label, labels = pd.factorize(rows["haplotype"])
-    numbers = np.array(haplotype_numbers(source.path, list(labels)), int)
-    rows = rows.assign(haplotype=2 * person + numbers[label], file=0)
-    return _calls([source], list(samples), rows, tally)
+    kept = Rows([source.path])
+    samples: dict[str, int] = {}
+    labels: dict[str, int] = {}
+    sides: list[int] = []
+    unnamed = 0
+    for block in map_blocks(
+        source.layout, lambda own: _frame([_rows(own, source)]), tally, **_wanted(source)
+    ):
+        rows = kept.placed(block)
+        if not (named := rows["sample"].notna() & rows["haplotype"].notna()).all():
+            unnamed, rows = unnamed + (~named).sum(), rows[named]
+        label = codes_in(rows["haplotype"], labels)
+        sides = haplotype_numbers(source.path, list(labels))
+        kept.add(rows, codes_in(rows["sample"], samples), label)
+    kept.count_unplaced(tally)
+    tally.drop("no ID or haplotype", unnamed)
+    return kept.calls(list(samples), sides, tally)
 
 
 def read_beds(sources: Sequence[Source], tally: Tally) -> Calls:
     names = [bed_name(source.path) for source in sources]
     person, samples = pd.factorize(pd.Index([name.sample for name in names]))
-    haplotype = 2 * person + haplotype_numbers(sources[0].path, [name.haplotype for name in names])
-    rows = _frame(rows for batch in _batches(sources) for rows in _bed_rows(sources, batch, tally))
-    rows["haplotype"] = haplotype[rows["file"].to_numpy()]
-    return _calls(sources, list(samples), _placed(rows, tally, is_bed=True), tally, is_bed=True)
+    side = np.array(haplotype_numbers(sources[0].path, [name.haplotype for name in names]))
+    kept = Rows([source.path for source in sources], is_bed=True)
+    for batch in _batches(sources):
+        rows = kept.placed(_frame(_bed_rows(sources, batch, tally)))
+        file = rows["file"].to_numpy()
+        kept.add(rows, person[file], side[file])
+    kept.count_unplaced(tally)
+    return kept.calls(list(samples), (0, 1), tally)
 
 
 def read_breakpoints(source: Source, tally: Tally) -> Calls:
@@ -66,40 +74,75 @@ def read_breakpoints(source: Source, tally: Tally) -> Calls:
     head = replace(head, skip=head.skip - 1 if len(head.preamble) > 1 else 0)
     padding = rb"\1" + f"{head.separator}NA".encode() * (len(head.names) - 1) + b"\n"
 
-    def blocks() -> Iterator[pa.Table]:
+    def blocks() -> Iterator[pd.DataFrame]:
         for lines in body_lines(head):
             padded = replace(lines, data=_HAPLOTYPE_LINE_END.sub(padding, lines.data))
             block = parse_block(head, padded, **_wanted(source))
             if block.tally.dropped.keys() - {"comment line"}:  # A lost row would lengthen the next tract.
                 raise FileError(head.path, " ".join(block.tally.account(0).notes) + " Correct it.")
             tally.add(block.tally)
-            yield _rows(block, source)
+            yield _frame([_rows(block, source)])
 
-    rows = _frame(blocks())
-    is_name = (rows["end"].isna() & rows["ancestry"].str.fullmatch(".+_[12]", na=False)).to_numpy()
-    names = rows["ancestry"][is_name].astype(str)
-    if names.duplicated().any():
-        raise FileError(head.path, f"{names[names.duplicated()].iloc[0]} comes twice. Keep one of them.")
-    person, samples = pd.factorize(names.str[:-2])
-    haplotypes = 2 * person + names.str.endswith("2").to_numpy()
-    rows = rows.assign(haplotype=haplotypes[np.cumsum(is_name) - 1], file=0)[~is_name]
-    rows = rows.iloc[np.lexsort((rows["end"], rows["chrom"], rows["haplotype"]))]
-    follows = (rows["haplotype"].diff() == 0) & (rows["chrom"].diff() == 0)
-    rows["start"] = rows["end"].shift().where(follows, 0) + 1
-    rows["start_cm"] = rows["end_cm"].shift().where(follows, 0)
-    _check_last_haplotype(source, rows, haplotypes)
+    kept = Rows([source.path])
+    samples: dict[str, int] = {}
+    covered: dict[int, int] = {}
+    lengths = pd.DataFrame([{code: c.length for code, c in chromosomes(b).items()} for b in BUILDS]).min()
+    any_open = False
+    for rows, is_name in _whole_haplotypes(blocks()):
+        names = rows["ancestry"][is_name].astype(str)
+        if not is_name[0]:
+            raise FileError(
+                head.path, "the first tracts are below no haplotype's name, such as ID_1. Add it."
+            )
+        haplotypes = 2 * numbered(names.str[:-2].tolist(), samples) + names.str.endswith("2").to_numpy()
+        for name, haplotype in zip(names.tolist(), haplotypes.tolist(), strict=True):
+            if haplotype in covered:
+                raise FileError(head.path, f"{name} comes twice. Keep one of them.")
+            covered[haplotype] = 0
+        rows = rows.assign(haplotype=haplotypes[np.cumsum(is_name) - 1])[~is_name]
+        rows = rows.iloc[np.lexsort((rows["end"], rows["chrom"], rows["haplotype"]))]
+        follows = (rows["haplotype"].diff() == 0) & (rows["chrom"].diff() == 0)
+        rows["start"] = rows["end"].shift().where(follows, 0) + 1
+        rows["start_cm"] = rows["end_cm"].shift().where(follows, 0)
+        ends = rows[rows["chrom"] <= LAST_AUTOSOME].groupby(["haplotype", "chrom"])["end"].max()
+        covered |= ends.groupby("haplotype").sum().to_dict()  # type: ignore[arg-type]
+        if (is_open := rows["end"] == MAX_POSITION).any():
+            rows.loc[is_open, "end"] = np.fmax(rows["chrom"][is_open].map(lengths), rows["start"][is_open])
+            any_open = True
+        rows = kept.placed(rows)
+        kept.add(rows, *np.divmod(rows["haplotype"].to_numpy(), 2))
+    _check_last_haplotype(source, np.array(list(covered)), list(covered.values()))
     tally.note("Each tract starts after the one before it, and the first at the start of its chromosome.")
-    if (is_open := rows["end"] == MAX_POSITION).any():
-        lengths = pd.DataFrame([{code: c.length for code, c in chromosomes(b).items()} for b in BUILDS]).min()
-        rows.loc[is_open, "end"] = np.fmax(rows["chrom"][is_open].map(lengths), rows["start"][is_open])
+    if any_open:
         tally.note("Open-ended tracts stop where the chromosome does in the build that has it shorter.")
-    return _calls([source], list(samples), _placed(rows, tally), tally)
+    kept.count_unplaced(tally)
+    return kept.calls(list(samples), (0, 1), tally)
 
 
-def _check_last_haplotype(source: Source, rows: pd.DataFrame, haplotypes: Ints) -> None:
+def _whole_haplotypes(blocks: Iterable[pd.DataFrame]) -> Iterator[tuple[pd.DataFrame, Bools]]:
+    """Rows in blocks that each start at a haplotype's name, and which of them are names."""
+    waiting: list[pd.DataFrame] = []
+
+    def gathered() -> tuple[pd.DataFrame, Bools]:
+        rows = pd.concat(waiting, ignore_index=True)
+        return rows, rows.pop("is_name").to_numpy()
+
+    for rows in blocks:
+        labels = rows["ancestry"].astype("str")
+        is_name = rows["end"].isna().to_numpy(copy=True)
+        is_name[is_name] = labels[is_name].str.fullmatch(".+_[12]", na=False)
+        rows = rows.assign(ancestry=labels, is_name=is_name)
+        for last in np.flatnonzero(is_name)[-1:]:
+            waiting.append(rows.iloc[:last])
+            if any(map(len, waiting)):
+                yield gathered()
+            waiting, rows = [], rows.iloc[last:]
+        waiting.append(rows)
+    yield gathered()
+
+
+def _check_last_haplotype(source: Source, haplotypes: Ints, covered: Sequence[int]) -> None:
     """Every haplotype covers the same autosomes, so a file cut between lines shows in its last one."""
-    ends = rows[rows["chrom"] <= LAST_AUTOSOME].groupby(["haplotype", "chrom"])["end"].max()
-    covered = ends.groupby("haplotype").sum().reindex(haplotypes, fill_value=0).to_numpy()
     others = set(covered[:-1])
     lacks_partner = len(haplotypes) % 2 == 1 and haplotypes[-1] % 2 == 0 and (haplotypes % 2).any()
     if lacks_partner or (len(others) == 1 and covered[-1] < min(others)):
@@ -155,7 +198,7 @@ def _batches(sources: Sequence[Source]) -> Iterator[list[tuple[int, Lines]]]:
                 batch.append((file, lines))
                 size += len(lines.data)
                 if size > BLOCK_BYTES or lines.unterminated:
-                    report_progress("Reading local ancestry", file / len(sources))
+                    report_progress(READING, file / len(sources))
                     yield batch
                     batch, size = [], 0
         if batch:
@@ -179,67 +222,3 @@ def _bed_rows(sources: Sequence[Source], batch: list[tuple[int, Lines]], tally: 
         tally.add(block.tally)
         parts.append(_rows(block, sources[file]).append_column("file", [np.full(len(block), file, np.int32)]))
     return parts
-
-
-def _placed(rows: pd.DataFrame, tally: Tally, *, is_bed: bool = False) -> pd.DataFrame:
-    """In BED, unlike in a table of inclusive positions, a row that ends where it starts is empty."""
-    start, end = rows["start"].to_numpy(), rows["end"].to_numpy()
-    return rows[placed_rows(rows["chrom"].to_numpy(), start + is_bed, end, tally)]
-
-
-def _calls(
-    sources: Sequence[Source], samples: list[str], rows: pd.DataFrame, tally: Tally, *, is_bed: bool = False
-) -> Calls:
-    label, labels = pd.factorize(rows["ancestry"])
-    stretches = Stretches(
-        rows["haplotype"].to_numpy(np.int32),
-        rows["chrom"].to_numpy(np.int8),
-        np.maximum(rows["start"].to_numpy(np.int32), 1),
-        rows["end"].to_numpy(np.int32),
-        label.astype(np.int32),
-        rows["start_cm"].to_numpy(np.float32),
-        rows["end_cm"].to_numpy(np.float32),
-        _probabilities(rows["confidence"], tally).to_numpy(np.float32),
-        rows["file"].to_numpy(np.int32),
-    ).in_order()
-    stretches.end[:] -= exclusive_ends(*stretches.on_one_axis(), tally)
-    if is_bed:
-        alike = np.unique([*map(folded, labels), ""], return_inverse=True)[1]
-        _join_windows(stretches, alike[stretches.ancestry], tally)
-
-    counts = np.bincount(label + 1, minlength=1)
-    for row in np.flatnonzero(rows["may_be_cut"] & (label >= 0) & (counts[label + 1] == 1)):
-        if sum(name.startswith(labels[label[row]]) for name in labels) > 1:
-            raise FileError(sources[rows["file"].iloc[row]].path, CUT_SHORT)
-    tally.drop("no ancestry", counts[0])
-    if counts[0]:
-        tally.note("Rows whose ancestry is empty or NA are uncalled. If NA names an ancestry, rename it.")
-    names: list[str] = []
-    indices = np.full(len(labels) + 1, UNCALLED, np.int32)
-    for index, name in enumerate(labels):
-        if is_gap(name):
-            tally.drop(f"marked {name}", counts[index + 1])
-        else:
-            indices[index] = len(names)
-            names.append(name)
-    stretches = replace(stretches, ancestry=indices[stretches.ancestry])
-    stretches = stretches[stretches.ancestry != UNCALLED]
-    paths = [source.path for source in sources]
-    return Calls(paths, samples, names, stretches, len(stretches), row_per_stretch=True)
-
-
-def _probabilities(confidence: pd.Series, tally: Tally) -> pd.Series:
-    if (confidence < 0).any() or (confidence > 1.001).any():
-        tally.note("The confidence column is not between 0 and 1, and is not used.")
-        return confidence * np.nan
-    return confidence
-
-
-def _join_windows(stretches: Stretches, ancestry: Ints, tally: Tally) -> None:
-    """Where rows are windows, most repeat the ancestry before them; these are made to touch it."""
-    start, end = stretches.on_one_axis()
-    follows = (start[1:] >> 32 == start[:-1] >> 32) & (start[1:] > end[:-1])
-    same = follows & (ancestry[1:] == ancestry[:-1])
-    if 2 * same.sum() > follows.sum():
-        joined = np.flatnonzero(same & neighbouring_windows(start, end, tally))
-        stretches.end[joined] = stretches.start[joined + 1] - 1

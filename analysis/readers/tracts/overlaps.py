@@ -1,6 +1,6 @@
 """Stretches in order, made into tracts that never overlap."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,12 +9,20 @@ from analysis.readers.source import Tally
 from analysis.readers.tracts.calls import Stretches
 
 
+@dataclass(frozen=True)
+class Disputes:
+    """Places where different ancestries overlap."""
+
+    count: int = 0
+    bp: int = 0
+
+
 def furthest_so_far(end: Ints) -> Ints:
     """For each stretch, the index of the one that reaches furthest among it and those before."""
     return np.maximum.accumulate(np.where(end == np.maximum.accumulate(end), np.arange(len(end)), 0))
 
 
-def settled(stretches: Stretches, tally: Tally) -> Stretches:
+def settled(stretches: Stretches, tally: Tally) -> tuple[Stretches, Disputes]:
     """Stretches of one ancestry that touch or overlap are merged; where ancestries clash, none is called."""
     merged = Stretches.joined(
         [_union(stretches[stretches.ancestry == code], tally) for code in np.unique(stretches.ancestry)]
@@ -22,9 +30,10 @@ def settled(stretches: Stretches, tally: Tally) -> Stretches:
     start, end = merged.on_one_axis()
     overlaps_earlier = start[1:] <= np.maximum.accumulate(end)[:-1]
     if not overlaps_earlier.any():
-        return merged
+        return merged, Disputes()
     involved = np.append(False, overlaps_earlier) | np.append(overlaps_earlier, False)
-    return Stretches.joined([merged[~involved], _undisputed(merged[involved], tally)]).in_order()
+    rest, disputes = _undisputed(merged[involved])
+    return Stretches.joined([merged[~involved], rest]).in_order(), disputes
 
 
 def _union(stretches: Stretches, tally: Tally) -> Stretches:
@@ -44,7 +53,7 @@ def _union(stretches: Stretches, tally: Tally) -> Stretches:
     )
 
 
-def _undisputed(stretches: Stretches, tally: Tally) -> Stretches:
+def _undisputed(stretches: Stretches) -> tuple[Stretches, Disputes]:
     """The parts that only one stretch covers."""
     start, end = stretches.on_one_axis()
     edges = np.concatenate([start, end + 1])
@@ -54,10 +63,6 @@ def _undisputed(stretches: Stretches, tally: Tally) -> Stretches:
     # Where one stretch is open, the sum of the open stretches' indices is its index.
     owner = np.cumsum(sign * (order % len(start)))[:-1]
     disputed, alone = (depth > 1) & (length > 0), (depth == 1) & (length > 0)
-    tally.note(
-        f"Stretches left uncalled because different ancestries overlap there: {disputed.sum():,} "
-        f"({length[disputed].sum():,} bp)."
-    )
     whole = stretches[owner[alone]]
     first = (whole.start + edges[:-1][alone] - start[owner[alone]]).astype(np.int32)
     last = (first + length[alone] - 1).astype(np.int32)
@@ -66,4 +71,5 @@ def _undisputed(stretches: Stretches, tally: Tally) -> Stretches:
         share = (position - whole.start) / np.maximum(whole.end - whole.start, 1)
         return np.asarray(whole.start_cm + share * (whole.end_cm - whole.start_cm), np.float32)
 
-    return replace(whole, start=first, end=last, start_cm=cm_at(first), end_cm=cm_at(last))
+    rest = replace(whole, start=first, end=last, start_cm=cm_at(first), end_cm=cm_at(last))
+    return rest, Disputes(int(disputed.sum()), int(length[disputed].sum()))

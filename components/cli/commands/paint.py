@@ -71,7 +71,7 @@ def paint(
     inputs = [path for item in items for path in item.paths]
     *tables, model_file = output_paths(out, [*folder.TABLES, folder.MODEL], inputs)
     notes = dropped_notes(items[::-1])
-    result = painting.paint(
+    result = painting.paint_blocks(
         items[0].read(Genotypes),
         items[1].read(Genotypes),
         panel_labels(join_people(studies[3]), label_column, comma_list(ancestries)),
@@ -93,6 +93,6 @@ def paint(
     show(
         f"Painted {people(len(result.tracts.samples))} at {result.account.rows:,} variants: "
         f"{ranked_shares(result.proportions)}, with {model.generations:.1f} generations fitted, which tends "
-        f"to run low.\nPhase switches: {model.switches_per_cm:.2g} per cM; {len(result.switches):,} "
+        f"to run low.\nPhase switches: {model.switches_per_cm:.2g} per cM; {result.undone:,} "
         f"undone.\nOn mosaics of held-out panel haplotypes, {result.panel_accuracy:.1%} of calls are right."
     )

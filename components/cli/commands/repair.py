@@ -27,14 +27,15 @@ def repair(
     from analysis.errors import InputError
     from analysis.local_ancestry import folder
     from analysis.local_ancestry.genetic_scale import NO_MAP, with_centimorgans
-    from analysis.local_ancestry.repair import repair_tracts
+    from analysis.local_ancestry.repair import repair_blocks
     from analysis.local_ancestry.study_tracts import ASSUMED_BUILD
     from analysis.readers.genetic_maps import GeneticMap
     from analysis.readers.source import Kind
-    from analysis.readers.tracts import Tracts
+    from analysis.readers.tracts import read_blocks
     from analysis.study.study import study_of
     from analysis.writing import output_paths
     from components.pages.karyogram.controls import repair_sentence
+    from components.wording import dropped_note
 
     if not genotypes and set(export or ()) - {Export.MSP}:
         raise InputError("Exporting a VCF or the ancestries' parts needs the genotypes. Add --genotypes.")
@@ -42,28 +43,29 @@ def repair(
     items = {kind: study_of({kind: [path]}).only(kind) for kind, path in given.items() if path}
     inputs = [path for item in items.values() for path in item.paths]
     tables = output_paths(out, folder.TABLES, inputs)
-    imported, scale = (
-        items[Kind.TRACTS].read(Tracts),
-        items[Kind.MAP].read(GeneticMap) if genetic_map else None,
-    )
+    item = items.pop(Kind.TRACTS)
+    if item.fault:
+        raise InputError(item.fault)
+    called = read_blocks(item.sources)
+    scale = items[Kind.MAP].read(GeneticMap) if genetic_map else None
     mapped = scale.account.build if scale else None
-    build = imported.account.build or mapped or ASSUMED_BUILD
+    build = called.account.build or mapped or ASSUMED_BUILD
     if mapped not in (None, build):
         raise InputError(
             f"The tracts are on {build}, but the genetic map is on {mapped}. Give a {build} map."
         )
-    called = with_centimorgans(imported, scale, build)
+    called = with_centimorgans(called, scale, build)
     if NO_MAP in called.account.notes:
         raise InputError(
             "The tracts have no centimorgans. Give a genetic map of their chromosomes with --map."
         )
-    result = repair_tracts(called)
+    result = repair_blocks(called)
     cohort = (
         folder.repaired_cohort(items[Kind.GENOTYPES], result.tracts, result.switches) if genotypes else None
     )
     folder.write_tables(tables, called, result.tracts, result.switches, inputs)
     folder.write_exports(out, folder.exported_files(export or (), called, result.tracts, cohort), inputs)
-    notes = dropped_notes(items.values())
+    notes = [*dropped_note(item.label, called.account), *dropped_notes(items.values())]
     if cohort and (left_out := len(cohort.genotypes.samples) - len(cohort.people)):
         notes.append(f"People with genotypes but no tracts, who are not exported: {left_out:,}.")
     show_notes(notes)

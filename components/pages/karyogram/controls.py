@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.genome import BUILDS, Build, X, chromosome_code, chromosome_name, chromosomes
 from analysis.local_ancestry.genetic_scale import implied_map, with_centimorgans
-from analysis.local_ancestry.repair import Repair, repair_tracts
+from analysis.local_ancestry.repair import Repair, WholeRepair, repair_tracts
 from analysis.local_ancestry.study_painting import PaintRequest, painting_of
 from analysis.local_ancestry.study_tracts import (
     ASSUMED_BUILD,
@@ -21,6 +21,7 @@ from analysis.local_ancestry.study_tracts import (
 from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.source import Kind
 from analysis.readers.tracts import Tracts
+from analysis.readers.tracts.model import Held, Table
 from analysis.readers.tracts.recognition import BREAKPOINTS
 from analysis.runtime.cache import cached
 from analysis.study.people import readable
@@ -204,16 +205,16 @@ def in_centimorgans(visit: Visit, view: KaryogramView, tracts: Tracts) -> Tracts
     return with_centimorgans(tracts, genetic_map, genetic_map.account.build or view.build)
 
 
-def repair_of(visit: Visit, view: KaryogramView, label: str) -> Repair:
+def repair_of(visit: Visit, view: KaryogramView, label: str) -> WholeRepair:
     """True tracts need it too, if they follow the switches of the genotypes' phase."""
 
-    def compute() -> Repair:
+    def compute() -> WholeRepair:
         return repair_tracts(in_centimorgans(visit, view, visit.study.named(Kind.TRACTS, label).read(Tracts)))
 
     return cached(("repair", visit.study.key, view.source, view.request, label, view.build), compute)
 
 
-def versions(visit: Visit, view: KaryogramView) -> tuple[dict[str, Tracts], Repair | None]:
+def versions(visit: Visit, view: KaryogramView) -> tuple[dict[str, Tracts], WholeRepair | None]:
     """As called, repaired and, if known, true; with the repair, if the calls were repaired here."""
     study, repair = visit.study, None
     inputs = {item.label: item for item in study.of_kind(Kind.TRACTS)}
@@ -236,14 +237,14 @@ def is_simulated_truth(visit: Visit, view: KaryogramView) -> bool:
     return bool(_TRUTH.search(view.source)) or (is_breakpoints and visit.study.simulated)
 
 
-def repair_sentence(repair: Repair) -> str:
+def repair_sentence(repair: Repair[Held, Table]) -> str:
     counts = (
         f"within {repair.reach_cm or 1:g} cM, both haplotypes change {repair.opposite:,} times in opposite "
         f"directions, as at a phase switch, and {repair.parallel:,} times in the same direction."
     )
     if repair.reach_cm is None:
         return f"The phase looks sound, and was left alone: {counts}"
-    return f"{len(repair.switches):,} phase switches were undone in the cohort: on the autosomes, {counts}"
+    return f"{repair.undone:,} phase switches were undone in the cohort: on the autosomes, {counts}"
 
 
 def aliases_of(view: KaryogramView, samples: pd.Index) -> list[str]:

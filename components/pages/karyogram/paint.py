@@ -67,7 +67,7 @@ def summary(visit: Visit, view: PaintView) -> Exhibit:
 def _files(visit: Visit, request: PaintRequest) -> list[File]:
     result = painting_of(visit.study, request)
     cohort = repaired_cohort(
-        visit.study.named(Kind.GENOTYPES, request.query), result.repaired, result.switches
+        visit.study.named(Kind.GENOTYPES, request.query), result.repaired, [result.switches]
     )
     is_small = len(cohort.people) * len(cohort.genotypes.variants) <= _MOST_GENOTYPES_TO_SEND
     kinds = ["msp", *["vcf", "parts"] * (is_small and not request.added_switches_per_cm)]

@@ -207,7 +207,7 @@ def test_repair_is_the_same_in_blocks_of_people(tracts_of, monkeypatch, at_once)
     kinked[:, 7] = -1
     called = tracts_of(kinked, simulated(2))
     whole = repair_tracts(called)
-    monkeypatch.setattr("analysis.local_ancestry.repair._TRACTS_AT_ONCE", at_once)
+    monkeypatch.setattr("analysis.readers.tracts.by_person.BLOCK_ROWS", at_once)
     blocks = repair_tracts(called)
     assert whole.reach_cm and (blocks.reach_cm, blocks.opposite) == (whole.reach_cm, whole.opposite)
     pd.testing.assert_frame_equal(blocks.tracts.frame, whole.tracts.frame)
