@@ -1,5 +1,7 @@
 """What is worked out from tracts alone: look-up, repair, dating and the cohort's checks."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +19,8 @@ from analysis.local_ancestry.repair import repair_tracts
 from analysis.local_ancestry.study_tracts import among
 from analysis.local_ancestry.switches import crossed_at
 from analysis.readers.source import Kind
+from components.cli.commands.paint import Export
+from components.cli.commands.repair import repair
 from tests.mosaics import (
     STEP_BP,
     calls_at,
@@ -26,6 +30,7 @@ from tests.mosaics import (
     switched,
     with_visible_switches_undone,
     write_map,
+    write_tracts,
 )
 
 CM = np.arange(1_000) / 10
@@ -212,3 +217,32 @@ def test_repair_is_the_same_in_blocks_of_people(tracts_of, monkeypatch, at_once)
     assert whole.reach_cm and (blocks.reach_cm, blocks.opposite) == (whole.reach_cm, whole.opposite)
     pd.testing.assert_frame_equal(blocks.tracts.frame, whole.tracts.frame)
     pd.testing.assert_frame_equal(blocks.switches, whole.switches)
+
+
+@pytest.mark.parametrize("rate", [0, 0.003])
+def test_the_command_writes_the_same_files_in_blocks_of_people(tmp_path, monkeypatch, rate):
+    crossed = np.logical_xor.accumulate(np.random.default_rng(2).random((1_000, 100)) < rate)
+    path = write_tracts(tmp_path / "a.tsv", [switched(simulated(1), crossed)], ("AFR", "EAS", "EUR"))
+    table = pd.read_table(path)
+    # Only the last person has a confidence, or lacks centimorgans; another's tracts all clash.
+    table.loc[table["sample"] == "P99", ["confidence", "end_cm"]] = 0.9, np.nan
+    clash = table[table["sample"] == "P50"].assign(ancestry="NAT")
+    pd.concat([table, clash]).to_csv(path, sep="\t", index=False, na_rep="NA")
+    genetic_map, found = write_map(tmp_path / "a.map", POS, CM), []
+    for rows in (10**6, 1):
+        monkeypatch.setattr("analysis.readers.tracts.by_person.BLOCK_ROWS", rows)
+        monkeypatch.setattr("analysis.readers.tracts.scratch.HELD_BYTES", rows)
+        repair(path, tmp_path / str(rows), genetic_map, export=[Export.MSP])
+        found.append({file.name: file.read_bytes() for file in (tmp_path / str(rows)).rglob("*.tsv")})
+    assert len(found[0]) == 5 and found[0] == found[1]
+    assert (found[0]["tracts.tsv"] == found[0]["tracts_repaired.tsv"]) == (not rate)
+
+
+def test_a_chromosome_without_centimorgans_gets_none_from_repair(tracts_of):
+    crossed = np.logical_xor.accumulate(np.random.default_rng(2).random((1_000, 100)) < 0.003)
+    called = tracts_of(switched(simulated(1), crossed), simulated(2))
+    frame = called.frame.copy()
+    frame.loc[frame["chrom"] == 2, ["start_cm", "end_cm"]] = np.nan
+    result = repair_tracts(replace(called, frame=frame))
+    own = result.tracts.frame
+    assert result.undone and own.loc[own["chrom"] == 2, ["start_cm", "end_cm"]].isna().all(axis=None)

@@ -217,3 +217,24 @@ def test_proportions_are_those_of_everyone_painted_and_people_left_out_are_count
         np.bincount(calls[calls >= 0]) / np.sum(calls >= 0), abs=5e-4
     )
     assert "People with too many missing alleles to paint some autosome: 1." in result.account.notes
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"added_switches_per_cm": 0.2, "samples": ["Q03", "Q20", "Q21", "Q58"]}]
+)
+def test_the_sizes_of_blocks_change_nothing(cohort, painted, monkeypatch, options):
+    alleles = switched(cohort.alleles, with_switches(cohort, 0.1))
+    alleles[700:900, 40:44] = -1
+    one = painted(alleles, **options)
+    for name, size in (
+        ("local_ancestry.slabs.SLAB_BYTES", 35_000),
+        ("local_ancestry.windows._BYTES_AT_ONCE", 20_000),
+        ("local_ancestry.windows._ALLELES_AT_ONCE", 9_000),
+        ("readers.tracts.by_person.BLOCK_ROWS", 20),
+        ("readers.tracts.scratch.HELD_BYTES", 100),
+    ):
+        monkeypatch.setattr(f"analysis.{name}", size)
+    many = painted(alleles, threads=2, **options)
+    assert one.undone == len(one.switches) > 0 and many.facts() == one.facts()
+    assert many.tracts.frame.equals(one.tracts.frame) and many.repaired.frame.equals(one.repaired.frame)
+    assert many.switches.equals(one.switches)
