@@ -11,6 +11,7 @@ from analysis.study.study import Study
 
 Method = Literal["ldsc", "likelihood"]
 USUAL_ALPHA, UNIFORM = -0.25, -1.0
+_METHODS_OWN = float("nan")
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Model:
     Attributes
     ----------
     alpha
-        None to estimate it, which is done without the annotations.
+        By default -0.25, and -1 for "ldsc". None to estimate it, which is done without the annotations.
     thin
         Only LDAK-thin's variants carry heritability, so that less is expected where LD is high.
     flank
@@ -51,12 +52,16 @@ class Model:
     """
 
     method: Method = "likelihood"
-    alpha: float | None = USUAL_ALPHA
+    alpha: float | None = _METHODS_OWN
     thin: bool = False
     annotations: tuple[Input, ...] = ()
     flank: int = 0
     inflation: Inflation = "intercept"
     all_variants: bool = False
+
+    def __post_init__(self) -> None:
+        if self.alpha is _METHODS_OWN:
+            object.__setattr__(self, "alpha", UNIFORM if self.method == "ldsc" else USUAL_ALPHA)
 
     @property
     def common_only(self) -> bool:
@@ -73,4 +78,4 @@ class Model:
         return self.method, self.alpha, self.thin, annotations, self.flank, self.inflation, self.all_variants
 
 
-REGRESSION = Model("ldsc", UNIFORM)
+REGRESSION = Model("ldsc")

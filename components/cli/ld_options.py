@@ -29,7 +29,7 @@ Pcs = Annotated[
 ]
 
 
-def alpha_asked(text: str | None, default: float) -> float | None:
+def alpha_asked(text: str | None, default: float | None) -> float | None:
     if text == "estimate":
         return None
     try:

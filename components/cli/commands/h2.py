@@ -65,7 +65,7 @@ def h2(
 
     from analysis.errors import InputError
     from analysis.heritability import from_files, summary
-    from analysis.heritability.setup import UNIFORM, USUAL_ALPHA, Model, Setup
+    from analysis.heritability.setup import Model, Setup
     from analysis.heritability.window import window_asked
 
     if sum(path is not None for path in (ld_scores, tagging, panel)) != 1:
@@ -106,7 +106,7 @@ def h2(
         )
     model = Model(
         method,
-        option.alpha_asked(alpha, UNIFORM if method == "ldsc" else USUAL_ALPHA),
+        option.alpha_asked(alpha, Model(method).alpha),
         thin,
         from_files.annotations_at(annotations or [], reference),
         flank,
