@@ -8,6 +8,7 @@ from numpy.polynomial import chebyshev
 
 from analysis.arrays import Floats
 from analysis.errors import InputError
+from analysis.heritability.bands import Rows
 from analysis.heritability.fit import Estimate, Fit
 from analysis.heritability.likelihood import Likelihood
 from analysis.uncertainty import Z_95
@@ -36,8 +37,15 @@ def shares_at(heterozygosity: Floats, alpha: float, kept: Floats | float = 1.0) 
 
 def node_shares(heterozygosity: Floats) -> Floats:
     """Shaped (variants, NODES): shares at the values of alpha from which a `Family` interpolates."""
+    return node_rows(heterozygosity)(slice(None))
+
+
+def node_rows(heterozygosity: Floats) -> Rows:
+    """`node_shares`, of any span of the variants."""
     logs = np.log(heterozygosity, dtype=np.float32)
-    return np.exp(np.outer(logs - logs.mean(), (1 + _alpha(chebyshev.chebpts1(NODES))).astype(np.float32)))
+    logs -= logs.mean()
+    powers = (1 + _alpha(chebyshev.chebpts1(NODES))).astype(np.float32)
+    return lambda span: np.exp(np.outer(logs[span], powers))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
-from analysis.heritability.observations import rows_by_name, rows_by_place
 from analysis.readers.annotations import MAX_ANNOTATIONS, Annotations
+from analysis.readers.variant_keys import KeyIndex, name_keys, place_keys
 from analysis.regions import in_intervals
 
 BASE = "base"
@@ -76,9 +76,9 @@ def _rows_in(given: Annotations, chosen: pd.DataFrame, rows: Ints, total: int) -
         return rows
     found = np.full(len(rows), -1)
     if "id" in given.places:
-        found = rows_by_name(chosen["id"].mask(chosen["id"] == "."), given.places["id"])
+        found = KeyIndex(name_keys(given.places["id"])).first_rows(name_keys(chosen["id"]))
     if (found >= 0).mean() < _LEAST_LISTED:
-        found = np.where(found >= 0, found, rows_by_place(chosen, given.places))
+        found = np.where(found >= 0, found, KeyIndex(place_keys(given.places)).first_rows(place_keys(chosen)))
     if (found >= 0).mean() < _LEAST_LISTED:
         raise InputError(
             f"The annotation table lists only {(found >= 0).sum():,} of the panel's {len(rows):,} variants. "

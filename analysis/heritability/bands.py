@@ -1,12 +1,15 @@
 """Correlations between nearby variants, a strip of the matrix at a time, and LD scores from them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints, runs_of
+from analysis.arrays import Bools, Floats, Ints
+from analysis.heritability.fit import spans_of
 from analysis.runtime.blocks import each_block
+from analysis.runtime.cache import remembered
 from analysis.runtime.progress import report_progress
 
 Rows = Callable[[slice], Floats]
@@ -16,15 +19,24 @@ Band = tuple[int, Floats]
 
 _STRIP, _CHUNK = 128, 2048
 _BLOCK_VARIANTS, _BLOCK_WINDOWS = 8192, 8
+_MOST_REMEMBERED_BYTES = 160 << 20
 _AFTER_DIAGONAL = np.triu(np.ones((_STRIP, _STRIP), np.float32), 1)
+
+
+def chromosome_spans(chrom: Ints) -> list[slice]:
+    return spans_of(np.r_[0, np.flatnonzero(chrom[1:] != chrom[:-1]) + 1, len(chrom)])
 
 
 def window_ends(chrom: Ints, place: Floats, width: float) -> Ints:
     """For variants in genome order, one past the last that lies within `width` on the same chromosome."""
-    ends = np.empty(len(chrom), np.int64)
-    for rows in runs_of(chrom):
-        ends[rows] = rows[0] + np.searchsorted(place[rows], place[rows] + width, "right")
+    ends = np.empty(len(chrom), np.int32)
+    for rows in chromosome_spans(chrom):
+        ends[rows] = rows.start + np.searchsorted(place[rows], place[rows] + width, "right")
     return ends
+
+
+def widest_window(ends: Ints) -> int:
+    return int((ends - np.arange(len(ends), dtype=ends.dtype)).max())
 
 
 def unit_rows(centred: Floats, basis: Floats | None = None) -> Floats:
@@ -75,18 +87,20 @@ def tagged(bands: Iterable[Band], ends: Ints, weights: Rows, scale: Floats, want
 
     The entry for variants j and k is first multiplied by `scale[j] * scale[k]`.
     """
-    places = np.r_[0, np.cumsum(wanted)]
-    sums = np.zeros((places[-1], weights(slice(0, 1)).shape[1]))
-    for band in bands:
-        start, values = band[0], pairs_in(band, ends)
-        height, span = len(values), slice(start, start + values.shape[1])
-        own, factor = weights(span).astype(np.float32), scale[span, None].astype(np.float32)
-        scaled = own * factor
-        added = values.T @ scaled[:height]
-        added[:height] += values @ scaled
-        added *= factor
-        added[:height] += own[:height]
-        sums[places[span.start] : places[span.stop]] += added[wanted[span]]
+    pairs = ((band[0], pairs_in(band, ends)) for band in bands)
+    return _summed(pairs, weights(slice(0, len(ends))), scale)[wanted]
+
+
+def _summed(pairs: Iterable[Band], weights: Floats, scale: Floats) -> Floats:
+    own, factor = weights.astype(np.float32, copy=False), scale[:, None].astype(np.float32)
+    scaled, sums = own * factor, np.zeros(own.shape)
+    for start, values in pairs:
+        strip, span = slice(start, start + len(values)), slice(start, start + values.shape[1])
+        added = values.T @ scaled[strip]
+        added[: len(values)] += values @ scaled[span]
+        added *= factor[span]
+        added[: len(values)] += own[strip]
+        sums[span] += added
     return sums
 
 
@@ -100,28 +114,44 @@ def tagged_in_blocks(
     bands_from: Callable[[int, Ints], Iterator[Band]],
     ends: Ints,
     weights: Rows,
-    scale: Floats,
+    scale: Rows,
     wanted: Bools,
-) -> Floats:
-    """`tagged`, a stretch at a time. `bands_from(first, ends)` gives a stretch's bands, numbered from 0.
+    key: object = None,
+) -> Iterator[Floats]:
+    """The rows of `tagged`, a stretch at a time. `bands_from(first, ends)` gives its bands, numbered from 0.
 
-    A stretch also reads its last window, so it is several windows long.
+    A stretch also reads its last window, so it is several windows long. Given a `key` that says what the
+    bands are of, those of a small panel stay in memory for other weights.
     """
-    widest = int((ends - np.arange(len(ends))).max())
-    strips = max(_BLOCK_VARIANTS, _BLOCK_WINDOWS * widest) // _STRIP
-    firsts = range(0, len(ends), strips * _STRIP)
+    strips = max(_BLOCK_VARIANTS, _BLOCK_WINDOWS * widest_window(ends)) // _STRIP
+    firsts, starts = range(0, len(ends), strips * _STRIP), np.arange(0, len(ends), _STRIP)
+    sizes = 4 * _STRIP * (np.maximum.reduceat(ends, starts) - starts)
+    is_remembered = key is not None and sizes.sum() <= _MOST_REMEMBERED_BYTES
 
     def measure_ld(first: int) -> Floats:
         reach = int(ends[first : first + firsts.step][-1])
         span, own = slice(first, reach), np.minimum(ends[first:reach], reach) - first
-        bands = islice(bands_from(first, own), strips)
-        return tagged(bands, own, shifted(weights, first), scale[span], wanted[span])
+        pairs: Iterable[Band] = ((b[0], pairs_in(b, own)) for b in islice(bands_from(first, own), strips))
+        if is_remembered:
+            size = int(sizes[first // _STRIP :][:strips].sum())
+            pairs = remembered(("bands", key, first), size, partial(list, pairs))
+        return _summed(pairs, weights(span), scale(span))[wanted[span]]
 
-    places = np.r_[0, np.cumsum(wanted)]
-    sums = np.zeros((places[-1], weights(slice(0, 1)).shape[1]))
+    carried: Floats = np.zeros((0, 1))
     for first, part in zip(firsts, each_block(step, measure_ld, firsts, threads=1), strict=True):
-        sums[places[first] : places[first] + len(part)] += part
-    return sums
+        part = np.require(part, requirements="W")  # A worker's arrives read-only.
+        part[: len(carried)] += carried
+        finished, carried = np.split(part, [np.count_nonzero(wanted[first : first + firsts.step])])
+        yield finished
+
+
+def stacked(blocks: Iterable[Floats], shape: tuple[int, int], dtype: type = float) -> Floats:
+    """As `np.concatenate`, without holding the blocks."""
+    whole: Floats = np.empty(shape, dtype)
+    end = 0
+    for block in blocks:
+        whole[end : (end := end + len(block))] = block
+    return whole
 
 
 def thinned(bands: Iterable[Band], ends: Ints, max_r2: float) -> Bools:

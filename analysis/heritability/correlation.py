@@ -6,7 +6,7 @@ import numpy as np
 
 from analysis.arrays import Floats
 from analysis.heritability.fit import Estimate, Fit, block_edges, design_of
-from analysis.heritability.regression import as_fit, regress, reweighted
+from analysis.heritability.regression import Equations, as_fit, regress, solve
 from analysis.heritability.tagging import Statistics, Tagging
 from analysis.uncertainty import jackknife_error
 
@@ -51,17 +51,18 @@ def correlate(
     count = float(np.sqrt(taggings[0].totals[0] * taggings[1].totals[0]))
     ld = taggings[0].scores[:, 0] if cross is None else cross
     product, sizes = tests[0].z * tests[1].z, np.sqrt(tests[0].n * tests[1].n)
-    mean_n, overcount = sizes.mean(), np.maximum((taggings[0].overcount + taggings[1].overcount) / 2, 1)
-    first, second = (_expected_chisq(fit, *side) for fit, side in zip(fits, sides, strict=True))
-    signal = sizes * np.maximum(ld, 1) / count
+    mean_n = float(sizes.mean())
+    start = np.array([product.sum() * mean_n / (ld @ sizes)])
 
-    def weights(coefficients: Floats) -> Floats:
-        mean = np.clip(coefficients[0] * count / mean_n, -1, 1) * signal + coefficients[1:].sum()
-        return np.asarray(1 / ((first * second + mean**2) * overcount))
+    def equations(span: slice, last: Floats | None) -> Equations:
+        line, signal = start if last is None else last, sizes[span] * np.maximum(ld[span], 1) / count
+        mean = np.clip(line[0] * count / mean_n, -1, 1) * signal + line[1:].sum()
+        first, second = (_expected_chisq(fit, *side, span) for fit, side in zip(fits, sides, strict=True))
+        overcount = np.maximum((taggings[0].overcount[span] + taggings[1].overcount[span]) / 2, 1)
+        design = design_of(ld[span, None], sizes[span] / mean_n, np.ones(1) if intercept else None)
+        return design, product[span], 1 / ((first * second + mean**2) * overcount)
 
-    design = design_of(ld[:, None], sizes / mean_n, np.ones(1) if intercept else None)
-    start = weights(np.array([product.mean() * mean_n / np.mean(ld * sizes)]))
-    solved = reweighted(design, product, start, weights, block_edges(len(product)))
+    solved = solve(equations, block_edges(len(product)))
     shared = as_fit(solved, mean_n, None if intercept else 0)
     taus = np.array([np.r_[fit.coefficients[0], fit.deleted[:, 0]] for fit in (*fits, shared)])
     ratios = taus[2] / np.sqrt(taus[0] * taus[1]) if (taus[:2] > 0).all() else np.full(taus.shape[1], np.nan)
@@ -75,6 +76,7 @@ def correlate(
     )
 
 
-def _expected_chisq(fit: Fit, tagging: Tagging, tests: Statistics) -> Floats:
+def _expected_chisq(fit: Fit, tagging: Tagging, tests: Statistics, span: slice) -> Floats:
     tau = np.clip(fit.coefficients[0], 0, 1 / tagging.totals[0])
-    return np.asarray(max(fit.coefficients[1], 0.01) + tau * tests.n * np.maximum(tagging.scores[:, 0], 1))
+    signal = tau * tests.n[span] * np.maximum(tagging.scores[span, 0], 1)
+    return np.asarray(max(fit.coefficients[1], 0.01) + signal)

@@ -8,11 +8,11 @@ import pandas as pd
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.heritability.annotating import BASE
-from analysis.heritability.observations import rows_by_name
 from analysis.heritability.tagging import Categories, Tagging, categories_of
 from analysis.readers.annotations import Annotations
 from analysis.readers.ld_scores import LDScores
 from analysis.readers.taggings import TaggingFile
+from analysis.readers.variant_keys import KeyIndex
 
 _NOT_ONLY_COMMON = (
     "Shares, enrichment and τ* are among all the variants of the .annot files, which do not say which are "
@@ -20,13 +20,23 @@ _NOT_ONLY_COMMON = (
 )
 
 
-def regression_variants(scores: LDScores, weights: LDScores | None) -> tuple[pd.DataFrame, Ints, Floats]:
-    """The variants that both sets hold, their rows of `scores`, and their overcounts."""
+def regression_variants(scores: LDScores, weights: LDScores | None) -> pd.DataFrame:
+    """The variants that both sets hold."""
+    variants = pd.DataFrame({"key": scores.keys, "chrom": scores.chrom, "pos": scores.pos}, copy=False)
+    return variants if weights is None else variants.loc[_rows_in(weights, scores) >= 0]
+
+
+def scored_rows(scores: LDScores, weights: LDScores | None, tested: Ints) -> tuple[Ints, Floats]:
+    """For some of the `regression_variants`, their rows of `scores` and their overcounts."""
     if weights is None:
-        return scores.variants, np.arange(len(scores.variants)), _plain(scores)
-    found = rows_by_name(scores.variants["id"], weights.variants["id"])
-    rows = np.flatnonzero(found >= 0)
-    return scores.variants.iloc[rows], rows, _plain(weights)[found[rows]]
+        return tested, _plain(scores)[tested]
+    found = _rows_in(weights, scores)
+    rows = np.flatnonzero(found >= 0)[tested]
+    return rows, _plain(weights)[found[rows]]
+
+
+def _rows_in(weights: LDScores, scores: LDScores) -> Ints:
+    return KeyIndex(weights.keys).first_rows(scores.keys)
 
 
 def _base(names: Sequence[str]) -> int | None:

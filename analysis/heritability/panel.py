@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints, runs_of, spread_out
+from analysis.arrays import Bools, Floats, Ints, slices, spread_out
 from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME
 from analysis.heritability.bands import (
     Band,
     Rows,
+    chromosome_spans,
     correlation_bands,
     shifted,
     tagged_in_blocks,
     thinned,
     unbiased_squares,
     unit_rows,
+    widest_window,
     window_ends,
 )
 from analysis.heritability.references import FEWEST_PEOPLE
@@ -26,8 +28,8 @@ from analysis.readers.genotypes import Genotypes
 from analysis.runtime.blocks import all_blocks
 from analysis.structure.packed_kernels import decode, decode_some
 from analysis.structure.standardised import (
+    ALT_COUNTS,
     MISSING,
-    alt_frequency,
     genotype_counts,
     read_packed,
     standard_values,
@@ -39,7 +41,7 @@ USUAL_PCS = 10
 THIN_R2, THIN_BP = 0.98, 100_000
 _FEWEST_COPIES, _LEAST_CALLED = 5, 0.5
 _PROBES, _FAR_BP, _STRUCTURED_R2 = 600, 5e6, 1e-4
-_MOST_FOR_PCS = 100_000
+_MOST_FOR_PCS, _COUNTED_AT_ONCE = 100_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,10 @@ class Panel:
     ----------
     rows, people
         Which variants and people of the genotypes.
-    place
-        In the window's unit.
+    cm
+        None if the window is in kb.
+    copies, calls
+        How many ALT alleles the people have, and how many of them are called.
     basis
         The PCs that genotypes are adjusted for, as orthonormal columns.
     """
@@ -60,9 +64,9 @@ class Panel:
     people: Bools
     chrom: Ints
     pos: Ints
-    place: Floats
-    frequency: Floats
-    called: Floats
+    cm: Floats | None
+    copies: Ints
+    calls: Ints
     window: Window
     basis: Floats | None
     notes: tuple[str, ...]
@@ -76,12 +80,22 @@ class Panel:
         return 0 if self.basis is None else self.basis.shape[1]
 
     @property
+    def frequency(self) -> Floats:
+        return self.copies / (2 * self.calls)
+
+    @property
+    def called(self) -> Floats:
+        return 1 - (self.size - self.calls) / self.size
+
+    @property
     def heterozygosity(self) -> Floats:
-        return 2 * self.frequency * (1 - self.frequency)
+        frequency = self.frequency
+        return 2 * frequency * (1 - frequency)
 
     @property
     def maf(self) -> Floats:
-        return np.minimum(self.frequency, 1 - self.frequency)
+        frequency = self.frequency
+        return np.minimum(frequency, 1 - frequency, out=frequency)
 
     @property
     def common(self) -> Bools:
@@ -90,24 +104,23 @@ class Panel:
 
     @property
     def ends(self) -> Ints:
-        return window_ends(self.chrom, self.place, self.window.width)
+        return window_ends(self.chrom, self.pos / 1000 if self.cm is None else self.cm, self.window.width)
 
     @property
     def description(self) -> str:
         adjusted = f", adjusted for {self.pcs} PCs" * bool(self.pcs)
         return f"{self.size:,} people, {len(self.rows):,} variants, windows of {self.window}{adjusted}"
 
-    def at(self, variants: Ints) -> "Panel":
-        names = ("rows", "chrom", "pos", "place", "frequency", "called")
-        return replace(self, **{name: getattr(self, name)[variants] for name in names})
+    def at(self, variants: Ints | slice) -> "Panel":
+        arrays = {name: getattr(self, name) for name in ("rows", "chrom", "pos", "cm", "copies", "calls")}
+        return replace(self, **{name: own[variants] for name, own in arrays.items() if own is not None})
 
     def reader(self, genotypes: Genotypes) -> Rows:
         """Rows whose dot products are correlations, with missing calls at the mean."""
-        values, people = standard_values(self.frequency), np.flatnonzero(self.people)
-        everyone = self.people.all()
+        people, everyone = np.flatnonzero(self.people), self.people.all()
 
         def read(span: slice) -> Floats:
-            calls = read_packed(genotypes, self.rows[span]), values[span]
+            calls = read_packed(genotypes, self.rows[span]), standard_values(self.at(span).frequency)
             rows = decode(*calls, len(people)) if everyone else decode_some(*calls, people)
             return unit_rows(rows, self.basis)
 
@@ -138,14 +151,13 @@ def open_panel(
     """
     people, notes = _limited(np.ones(len(genotypes.samples), bool) if people is None else people)
     chrom, pos = (genotypes.variants[name].to_numpy() for name in ("chrom", "pos"))
-    order = np.lexsort((pos, chrom))
-    rows = order[(chrom[order] >= 1) & (chrom[order] <= LAST_AUTOSOME) & (pos[order] > 0)]
+    rows = np.lexsort((pos, chrom)).astype(np.int32)
+    rows = rows[((chrom >= 1) & (chrom <= LAST_AUTOSOME) & (pos > 0))[rows]]
     if not len(rows):
         raise InputError("The panel has no variant with a position on an autosome.")
-    counts = genotype_counts(genotypes, rows, people)
-    frequency, called = alt_frequency(counts), 1 - counts[:, MISSING] / people.sum()
-    common = np.minimum(frequency, 1 - frequency) * 2 * called * people.sum() > _FEWEST_COPIES - 0.5
-    kept = common & (called >= _LEAST_CALLED)
+    copies, calls = _copies_and_calls(genotypes, rows, people)
+    common = np.minimum(copies, 2 * calls - copies) >= _FEWEST_COPIES
+    kept = common & (calls >= _LEAST_CALLED * people.sum())
     left_out = {
         "not on an autosome": len(chrom) - len(rows),
         f"under {_FEWEST_COPIES} copies of an allele": (~common).sum(),
@@ -156,7 +168,7 @@ def open_panel(
     if not kept.any():
         raise InputError(f"No variant of the panel can be used ({reasons}).")
     rows = rows[kept]
-    sites = (rows, people, chrom[rows], pos[rows], pos[rows] / 1000, frequency[kept], called[kept])
+    sites = (rows, people, chrom[rows], pos[rows], None, copies[kept], calls[kept])
     panel = Panel(*sites, Window(1000, "kb"), None, ())
     if pcs is None and is_structured(genotypes, panel):
         pcs = min(USUAL_PCS, panel.size // 20)
@@ -164,19 +176,29 @@ def open_panel(
             f"Distant variants are correlated in this panel, as with admixture or mixed groups, so LD is "
             f"adjusted for {pcs} PCs. That suits a GWAS that was adjusted for PCs too."
         )
-    cm = None if window and window.unit == "kb" else centimorgans(genotypes.variants.iloc[rows], genetic_map)
+    places = genotypes.variants.filter(["chrom", "pos", "cm"])
+    cm = None if window and window.unit == "kb" else centimorgans(places.iloc[rows], genetic_map)
     if window is None:
         width = ADMIXED_CM if pcs else USUAL_CM
         window = Window(1000 * width, "kb") if cm is None else Window(width, "cM")
     if cm is None and window.unit == "cM":
         raise InputError("The panel has no centimorgans. Add a genetic map, or give the window in kb.")
-    panel = replace(panel, place=panel.place if cm is None else cm, window=window, notes=tuple(notes))
-    if (widest := int((panel.ends - np.arange(len(rows))).max())) > MOST_IN_WINDOW:
+    panel = replace(panel, cm=cm, window=window, notes=tuple(notes))
+    if (widest := widest_window(panel.ends)) > MOST_IN_WINDOW:
         raise InputError(
             f"A window of {window} holds up to {widest:,} variants, and the limit is {MOST_IN_WINDOW:,}. "
             "Narrow the window, or leave out rare variants."
         )
     return replace(panel, basis=_components(genotypes, panel, pcs)) if pcs else panel
+
+
+def _copies_and_calls(genotypes: Genotypes, rows: Ints, people: Bools) -> Ints:
+    """Shaped (2, variants). With `MOST_PEOPLE`, 16 bits hold both."""
+    totals = np.empty((2, len(rows)), np.int16)
+    for span in slices(len(rows), _COUNTED_AT_ONCE):
+        counts = genotype_counts(genotypes, rows[span], people)
+        totals[:, span] = counts @ ALT_COUNTS, people.sum() - counts[:, MISSING]
+    return totals
 
 
 def _limited(people: Bools) -> tuple[Bools, list[str]]:
@@ -215,11 +237,13 @@ def _components(genotypes: Genotypes, panel: Panel, pcs: int) -> Floats:
     return np.linalg.qr(vectors - vectors.mean(axis=0))[0].astype(np.float32)
 
 
-def ld_scores(genotypes: Genotypes, panel: Panel, weights: Rows, wanted: Bools | None = None) -> Floats:
-    """For each `wanted` variant, the sum over its window of r² times each column of `weights`.
+def ld_scores(
+    genotypes: Genotypes, panel: Panel, weights: Rows, wanted: Bools | None = None, key: object = None
+) -> Iterator[Floats]:
+    """In blocks, each `wanted` variant's sum over its window of r² times each column of `weights`.
 
     r² is corrected for the panel's size and PCs. Missing calls, if they are at random, shrink it by the
-    two variants' call rates, and that is undone.
+    two variants' call rates, and that is undone. `key` is as for `tagged_in_blocks`.
 
     References
     ----------
@@ -231,12 +255,14 @@ def ld_scores(genotypes: Genotypes, panel: Panel, weights: Rows, wanted: Bools |
         return unbiased_squares(correlation_bands(shifted(read, first), ends, step), freedom)
 
     wanted = np.ones(len(panel.rows), bool) if wanted is None else wanted
-    return tagged_in_blocks(step, squares, panel.ends, weights, 1 / panel.called, wanted)
+    return tagged_in_blocks(
+        step, squares, panel.ends, weights, lambda span: 1 / panel.at(span).called, wanted, key
+    )
 
 
 def cross_scores(
     sides: tuple[tuple[Genotypes, Panel], ...], signs: Floats, weights: Rows, wanted: Bools
-) -> Floats:
+) -> Iterator[Floats]:
     """As `ld_scores`, with the product of two groups' r in place of r².
 
     The panels hold the same variants in the same order, and different people, so that the product is
@@ -249,16 +275,16 @@ def cross_scores(
         return ((start, own * other) for (start, own), (_, other) in zip(*bands, strict=True))
 
     scale = signs / np.sqrt(sides[0][1].called * sides[1][1].called)
-    return tagged_in_blocks(step, products, sides[0][1].ends, weights, scale, wanted)
+    return tagged_in_blocks(step, products, sides[0][1].ends, weights, lambda span: scale[span], wanted)
 
 
 def thin_variants(genotypes: Genotypes, panel: Panel) -> Bools:
     """LDAK-thin's variants: no two within 100 kb have r² above 0.98 (Speed et al. 2020)."""
     step = "Thinning variants"
 
-    def thin(variants: Ints) -> Bools:
+    def thin(variants: slice) -> Bools:
         own = panel.at(variants)
         ends = window_ends(own.chrom, own.pos.astype(float), THIN_BP)
         return thinned(correlation_bands(own.reader(genotypes), ends, step), ends, THIN_R2)
 
-    return np.concatenate(all_blocks(step, thin, runs_of(panel.chrom), threads=1))
+    return np.concatenate(all_blocks(step, thin, chromosome_spans(panel.chrom), threads=1))

@@ -131,6 +131,7 @@ def shrink(
     shares = _learn_shares(held, ladder, start, rng)
     for own in held:
         effects[own.span] = own.means / _SWEEPS
+    held.clear()
     others = [number for number in range(len(spans)) if number % every]
     for first in range(0, len(others), _BLOCKS_AT_ONCE):
         report_progress("Sampling effects", first / len(others))

@@ -8,13 +8,13 @@ from analysis.alleles import match_alleles
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.heritability.correlation import Correlation, correlate
+from analysis.heritability.matching import match_pairs
 from analysis.heritability.observations import FEWEST_VARIANTS, check_signed, described
 from analysis.heritability.setup import Model, Setup
 from analysis.heritability.study_fits import (
     alpha_of,
     observations_of,
     panel_of,
-    reference_variants,
     tagging_of,
 )
 from analysis.heritability.tagging import Statistics
@@ -49,15 +49,11 @@ def _compare(first: Setup, second: Setup, model: Model, across: bool) -> Compari
     for setup in setups:
         check_signed(setup.results)
     seen = [observations_of(setup) for setup in setups]
-    partner, signs = _partners(first, second) if across else (np.arange(len(reference_variants(first))), None)
-    _, own, other = np.intersect1d(partner[seen[0].rows], seen[1].rows, return_indices=True)
-    own, other = np.sort(own), other[np.argsort(own)]
-    tables = [
-        described(setup.results, found.own[rows]).drop(columns=["chrom", "pos"])
-        for setup, found, rows in zip(setups, seen, (own, other), strict=True)
-    ]
-    names = np.arange(len(own)).astype(str)
-    match = match_alleles(tables[1].assign(id=names), tables[0].assign(id=names))
+    partner, signs = _partners(first, second) if across else (None, None)
+    own, other = _shared(seen[0].rows if partner is None else partner[seen[0].rows], seen[1].rows)
+    match = match_pairs(
+        described(second.results, seen[1].own[other]), described(first.results, seen[0].own[own])
+    )
     notes = [
         f"Variants whose alleles do not settle the sign: {lost:,}."
         for lost in [(~match.matched).sum()]
@@ -70,8 +66,8 @@ def _compare(first: Setup, second: Setup, model: Model, across: bool) -> Compari
             f"a correlation needs at least {FEWEST_VARIANTS:,}."
         )
     taggings = []
-    for setup, rows in zip(setups, (own, other), strict=True):
-        tagging = tagging_of(setup, model)
+    for setup, each, rows in zip(setups, seen, (own, other), strict=True):
+        tagging = tagging_of(setup, model, each.rows)
         if len(tagging.terms) > 1:
             raise InputError(f"{setup.reference.name} are partitioned. A correlation needs plain ones.")
         taggings.append(replace(tagging, scores=tagging.scores[rows], overcount=tagging.overcount[rows]))
@@ -79,11 +75,20 @@ def _compare(first: Setup, second: Setup, model: Model, across: bool) -> Compari
         Statistics(seen[0].tests.z[own], seen[0].tests.n[own]),
         Statistics(seen[1].tests.z[other] * turned, seen[1].tests.n[other]),
     )
-    cross = None if signs is None else _cross(first, second, model, partner, signs, seen[0].rows[own])
+    cross = None
+    if partner is not None and signs is not None:
+        cross = _cross(first, second, model, partner, signs, seen[0].rows[own])
     found = correlate((taggings[0], taggings[1]), tests, cross, intercept=model.inflation != "none")
     if np.isnan(found.rg.value):
         notes.append("A heritability cannot be told from zero, so there is no correlation.")
     return Comparison(found, across, tuple(notes))
+
+
+def _shared(rows: Ints, rising: Ints) -> tuple[Ints, Ints]:
+    """The places in each of the rows that both hold, in the order of the first."""
+    places = np.minimum(rising.searchsorted(rows), len(rising) - 1)
+    own = np.flatnonzero(rising[places] == rows)
+    return own, places[own]
 
 
 def _partners(first: Setup, second: Setup) -> tuple[Ints, Floats]:
@@ -93,7 +98,7 @@ def _partners(first: Setup, second: Setup) -> tuple[Ints, Floats]:
         raise InputError(
             "The two panels share people, which biases the product of their LD. Use separate groups."
         )
-    match = match_alleles(own.variants, other.variants)
+    match = match_alleles(own.described(slice(None)), other.described(slice(None)))
     return match.rows, match.signs
 
 
@@ -106,4 +111,5 @@ def _cross(first: Setup, second: Setup, model: Model, partner: Ints, signs: Floa
     shares = np.sqrt(
         own.shares(model, model.alpha)[shared] * other.shares(model, model.alpha)[partner[shared]]
     )
-    return cross_scores(sides, signs[shared], lambda span: shares[span, None], np.isin(shared, tested))[:, 0]
+    blocks = cross_scores(sides, signs[shared], lambda span: shares[span, None], np.isin(shared, tested))
+    return np.concatenate(list(blocks))[:, 0]

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import Ints
 from analysis.errors import InputError
-from analysis.heritability.alpha import Profile, check_alpha, fit_with_free_alphas, profile_alpha
+from analysis.heritability.alpha import Family, Profile, check_alpha, fit_with_free_alphas, profile_alpha
 from analysis.heritability.enrichment import enrichment_table
-from analysis.heritability.file_taggings import from_ld_scores, from_ldak, regression_variants
+from analysis.heritability.file_taggings import from_ld_scores, from_ldak, regression_variants, scored_rows
 from analysis.heritability.fit import Estimate, Fit
 from analysis.heritability.likelihood import Likelihood, maximise
 from analysis.heritability.observations import Observations, observe
@@ -23,6 +24,7 @@ from analysis.readers.annotations import Annotations
 from analysis.readers.ld_scores import LDScores
 from analysis.readers.source import Kind
 from analysis.readers.taggings import TaggingFile
+from analysis.readers.variant_keys import keyed
 from analysis.runtime.cache import cached
 
 if TYPE_CHECKING:
@@ -87,27 +89,27 @@ def panel_of(setup: Setup) -> "StudyPanel":
 def reference_variants(setup: Setup) -> pd.DataFrame:
     item, weights = setup.reference.item, setup.reference.weights
     if item.kind is Kind.LD_SCORES:
-        return regression_variants(item.read(LDScores), weights.read(LDScores) if weights else None)[0]
-    return panel_of(setup).variants if setup.reference.is_panel else item.read(TaggingFile).variants
+        return regression_variants(item.read(LDScores), weights.read(LDScores) if weights else None)
+    return panel_of(setup).variants if setup.reference.is_panel else keyed(item.read(TaggingFile).variants)
 
 
 def observations_of(setup: Setup) -> Observations:
+    """A panel's variants are the same for any window and PCs."""
+    key = replace(setup, reference=replace(setup.reference, window=None, pcs=None)).key()
     return cached(
-        ("observations", setup.key()), lambda: observe(setup.results, reference_variants(setup), setup.size)
+        ("observations", key), lambda: observe(setup.results, reference_variants(setup), setup.size)
     )
 
 
-def likelihood_of(setup: Setup, model: Model) -> Likelihood:
+def family_and_likelihood(setup: Setup, model: Model) -> tuple[Family, Likelihood]:
     seen = observations_of(setup)
-    return Likelihood(seen.tests, panel_of(setup).families(seen.rows).overcount, model.inflation)
+    measured = panel_of(setup).measured(seen.rows, thin=model.thin)
+    return measured.family, Likelihood(seen.tests, measured.overcount, model.inflation)
 
 
 def profile_of(setup: Setup, model: Model) -> Profile:
-    def compute() -> Profile:
-        families = panel_of(setup).families(observations_of(setup).rows)
-        return profile_alpha(families.of(model), likelihood_of(setup, model))
-
-    return cached(("alpha profile", setup.key(), model.thin, model.inflation), compute)
+    key = "alpha profile", setup.key(), model.thin, model.inflation
+    return cached(key, lambda: profile_alpha(*family_and_likelihood(setup, model)))
 
 
 def alpha_of(setup: Setup, model: Model) -> float:
@@ -116,16 +118,17 @@ def alpha_of(setup: Setup, model: Model) -> float:
     return profile_of(setup, model).alpha if model.alpha is None else check_alpha(model.alpha)
 
 
-def tagging_of(setup: Setup, model: Model) -> Tagging:
-    item, weights, rows = setup.reference.item, setup.reference.weights, observations_of(setup).rows
+def tagging_of(setup: Setup, model: Model, rows: Ints) -> Tagging:
+    """`rows` are those of the setup's observations."""
+    item, weights = setup.reference.item, setup.reference.weights
     if setup.reference.is_panel:
         return panel_of(setup).tagging(rows, model, alpha_of(setup, model)).identifiable()
     if item.kind is Kind.TAGGING:
         return from_ldak(item.read(TaggingFile), rows).identifiable()
     scores = item.read(LDScores)
-    _, shared, overcount = regression_variants(scores, weights.read(LDScores) if weights else None)
+    scored = scored_rows(scores, weights.read(LDScores) if weights else None, rows)
     tables = [table.read(Annotations) for table in model.annotations if len(scores.annotations) > 1]
-    tagging = from_ld_scores(scores, shared[rows], overcount[rows], tables, common_only=model.common_only)
+    tagging = from_ld_scores(scores, *scored, tables, common_only=model.common_only)
     return tagging.identifiable()
 
 
@@ -138,7 +141,8 @@ def heritability_of(setup: Setup, model: Model) -> Heritability:
 
 
 def _heritability(setup: Setup, model: Model) -> Heritability:
-    seen, tagging, alpha = observations_of(setup), tagging_of(setup, model), alpha_of(setup, model)
+    alpha, seen = alpha_of(setup, model), observations_of(setup)
+    tagging = tagging_of(setup, model, seen.rows)
     tests, dropped, is_partitioned = seen.tests, dict(seen.dropped), len(tagging.terms) > 1
     if model.method == "ldsc":
         fit = regress(tagging, tests, intercept=model.inflation != "none")
@@ -156,11 +160,10 @@ def _heritability(setup: Setup, model: Model) -> Heritability:
         free = _with_free_alpha(setup, model, alpha, fit)
         h2 = replace(h2, se=free.estimate(lambda c: c[..., 0] * tagging.totals[0]).se)
         intercept = replace(intercept, se=free.estimate(lambda c: c[..., -1]).se)
-    chisq = tests.z**2
-    excess = float(chisq.mean()) - 1
+    excess = float(np.mean(tests.z**2)) - 1
     scale = 1 / excess if fit.has_intercept and excess > 0 else np.nan
     notes = list(tagging.notes)
-    if large := np.count_nonzero(chisq > _LARGE_EFFECT * (chisq + tests.n)):
+    if large := np.count_nonzero(tests.z**2 * (1 / _LARGE_EFFECT - 1) > tests.n):
         notes.append(
             f"Variants that each explain over 1% of the variance: {large:,}. The model assumes none."
         )
@@ -173,7 +176,7 @@ def _heritability(setup: Setup, model: Model) -> Heritability:
         intercept,
         Estimate(intercept.value - 1, intercept.se).times(scale),
         excess + 1,
-        len(chisq),
+        len(tests.z),
         float(tests.n.mean()),
         f"{name} ({panel.description})" if panel else name,
         f"the reference's variants{' with MAF over 5%' * (model.common_only and not is_ldak)}",
@@ -190,5 +193,5 @@ def _heritability(setup: Setup, model: Model) -> Heritability:
 
 
 def _with_free_alpha(setup: Setup, model: Model, alpha: float, start: Fit) -> Fit:
-    family = panel_of(setup).families(observations_of(setup).rows).of(model)
-    return fit_with_free_alphas([family], [alpha], likelihood_of(setup, model), start)
+    family, likelihood = family_and_likelihood(setup, model)
+    return fit_with_free_alphas([family], [alpha], likelihood, start)

@@ -12,8 +12,8 @@ from analysis.heritability.alpha import Contrast, contrast_alphas
 from analysis.heritability.fit import block_edges
 from analysis.heritability.setup import UNIFORM, USUAL_ALPHA, Model, Setup
 from analysis.heritability.study_fits import (
+    family_and_likelihood,
     heritability_of,
-    likelihood_of,
     observations_of,
     panel_of,
     profile_of,
@@ -39,7 +39,7 @@ def usual_models(chosen: Model) -> list[Model]:
 
 def compare_models(setup: Setup, models: Sequence[Model]) -> pd.DataFrame:
     """The best first. Every model is fitted to the same variants, with the same weights."""
-    null, rows = likelihood_of(setup, models[0]).null, []
+    null, rows = family_and_likelihood(setup, models[0])[1].null, []
     for model in models:
         fit = heritability_of(setup, model)
         rows.append(
@@ -84,11 +84,8 @@ def by_ld_score(setup: Setup, model: Model) -> pd.DataFrame:
     """
 
     def compute() -> pd.DataFrame:
-        fit, tagging, tests = (
-            heritability_of(setup, model),
-            tagging_of(setup, model),
-            observations_of(setup).tests,
-        )
+        fit, seen = heritability_of(setup, model), observations_of(setup)
+        tagging, tests = tagging_of(setup, model, seen.rows), seen.tests
         tagged = tagging.scores @ np.array(list(fit.taus.values()), tagging.scores.dtype)
         is_scaled = len(tagging.terms) > 1 and fit.h2.value > 0
         score = tagged * tagging.totals.max() / fit.h2.value if is_scaled else tagging.scores[:, 0]
@@ -135,6 +132,7 @@ def alpha_inside(setup: Setup, model: Model, annotation: str) -> Contrast:
         if min(values.sum(), len(values) - values.sum()) < _FEWEST_FOR_ALPHA:
             raise InputError(f"α needs {_FEWEST_FOR_ALPHA} variants both inside and outside {annotation}.")
         inside, start = source.family_inside(rows, values > 0), profile_of(setup, plain).alpha
-        return contrast_alphas(source.families(rows).plain, inside, likelihood_of(setup, plain), start)
+        whole, likelihood = family_and_likelihood(setup, plain)
+        return contrast_alphas(whole, inside, likelihood, start)
 
     return cached(("alpha inside", setup.key(), model.key(), annotation), compute)

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.alleles import counting_alt
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.errors import InputError
+from analysis.genome import Build
 from analysis.gwas.cohort import Cohort
-from analysis.heritability.alpha import NODES, Family, node_shares, shares_at
+from analysis.heritability.alpha import NODES, Family, node_rows, shares_at
 from analysis.heritability.annotating import BASE, Annotated, annotate
+from analysis.heritability.bands import stacked
 from analysis.heritability.panel import Panel, ld_scores, open_panel, thin_variants
 from analysis.heritability.references import Reference
 from analysis.heritability.setup import Model, reference_key
@@ -21,18 +23,19 @@ from analysis.readers.annotations import Annotations
 from analysis.readers.genetic_maps import GeneticMap
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.source import Kind
+from analysis.readers.variant_keys import keyed
 from analysis.runtime.cache import cached
 from analysis.study.study import Study
 
+_ROWS = 100_000
+
 
 @dataclass(frozen=True)
-class Families:
-    plain: Family
-    thin: Family
-    overcount: Floats
+class Measured:
+    """What one pass over the genotypes says of the tested variants."""
 
-    def of(self, model: Model) -> Family:
-        return self.thin if model.thin else self.plain
+    family: Family
+    overcount: Floats
 
 
 @dataclass(frozen=True)
@@ -54,15 +57,28 @@ class StudyPanel:
     def panel(self) -> Panel:
         return cached(("panel", self.key), self._open)
 
-    @cached_property
+    @property
     def variants(self) -> pd.DataFrame:
-        """As `match_alleles` takes them."""
-        table = counting_alt(self.genotypes.variants.iloc[self.panel.rows]).reset_index(drop=True)
-        return table.assign(frequency=self.panel.frequency)
+        """`keyed`, with their places and alleles."""
+
+        def compute() -> pd.DataFrame:
+            table = keyed(counting_alt(self.genotypes.variants).drop(columns="cm", errors="ignore"))
+            return table.take(self.panel.rows).reset_index(drop=True)
+
+        return cached(("panel variants", self.key), compute)
+
+    def described(self, variants: Ints | slice) -> pd.DataFrame:
+        """Some of the panel's variants, as `match_alleles` takes them."""
+        own = self.panel.at(variants)
+        # Taking from a column of text copies all of it first.
+        near = self.genotypes.variants.iloc[own.rows.min() : own.rows.max() + 1]
+        table = counting_alt(near.iloc[own.rows - own.rows.min()])
+        return table.reset_index(drop=True).assign(frequency=own.frequency)
 
     def _open(self) -> Panel:
-        reference, cohort = self.reference, Cohort(self.study, self.reference.item, "")
-        people = np.ones(len(self.genotypes.samples), bool)
+        build, reference = self.study.build_of(self.reference.item), self.reference
+        cohort = Cohort(self.study, reference.item, "")
+        people = np.ones(len(cohort.genotypes.samples), bool)
         if reference.group:
             labels = cohort.groups(reference.group[0])
             people = np.isin(np.arange(len(people)), labels.index[labels == reference.group[1]])
@@ -71,18 +87,17 @@ class StudyPanel:
                 raise InputError(f"No genotyped person is in {reference.group[1]}. The groups are: {known}.")
         children = people & np.isin(cohort.parents, np.flatnonzero(people)).any(axis=1)
         panel = open_panel(
-            self.genotypes,
+            cohort.genotypes,
             people & ~children,
             window=reference.window,
-            genetic_map=self._map(),
+            genetic_map=self._map(build, cohort.genotypes.variants["chrom"]),
             pcs=reference.pcs,
         )
         notes = [f"{children.sum():,} people with a parent in the panel are left out."] * bool(children.any())
         return replace(panel, notes=(*notes, *panel.notes))
 
-    def _map(self) -> GeneticMap | None:
+    def _map(self, build: Build | None, chrom: pd.Series) -> GeneticMap | None:
         """The first on the genotypes' build that has all of their autosomes."""
-        build, chrom = self.study.build_of(self.reference.item), self.genotypes.variants["chrom"]
         wanted = set(chrom[chrom.between(1, 22)].unique())
         for item in self.study.of_kind(Kind.MAP):
             found, own_build = item.read(GeneticMap), self.study.build_of(item)
@@ -110,40 +125,42 @@ class StudyPanel:
             ("annotated", self.key, [item.key() for item in model.annotations], model.flank), compute
         )
 
-    def families(self, tested: Ints) -> Families:
-        """Every model without annotations, from one pass."""
+    def measured(self, tested: Ints, *, thin: bool = False) -> Measured:
+        """Every alpha without annotations, from one pass."""
 
-        def compute() -> Families:
-            wanted, kept, nodes = self._mask(tested), self._thinned(), node_shares(self.panel.heterozygosity)
+        def compute() -> Measured:
+            return self._measure(tested, self._thinned() if thin else None)
 
-            def weights(span: slice) -> Floats:
-                return np.hstack([nodes[span], nodes[span] * kept[span, None], wanted[span, None]])
-
-            scores = ld_scores(self.genotypes, self.panel, weights, wanted)
-            return Families(
-                Family(scores[:, :NODES].astype(np.float32), nodes.sum(axis=0, dtype=float), len(nodes)),
-                Family(
-                    scores[:, NODES:-1].astype(np.float32), nodes[kept].sum(axis=0, dtype=float), len(nodes)
-                ),
-                scores[:, -1].copy(),
-            )
-
-        return cached(("families", self.key, _digest(tested)), compute)
+        return cached(("family", self.key, _digest(tested), thin), compute)
 
     def family_inside(self, tested: Ints, inside: Bools) -> Family:
         def compute() -> Family:
-            nodes = node_shares(self.panel.heterozygosity) * inside[:, None]
-            scores = ld_scores(self.genotypes, self.panel, lambda span: nodes[span], self._mask(tested))
-            return Family(scores.astype(np.float32), nodes.sum(axis=0, dtype=float), int(inside.sum()))
+            return replace(self._measure(tested, inside).family, variants=int(inside.sum()))
 
         return cached(("family inside", self.key, _digest(tested), _digest(inside)), compute)
 
+    def _measure(self, tested: Ints, kept: Bools | None) -> Measured:
+        """With `kept`, the other variants have no heritability."""
+        wanted, nodes = self._mask(tested), node_rows(self.panel.heterozygosity)
+
+        def weights(span: slice) -> Floats:
+            return np.hstack(
+                [nodes(span) if kept is None else nodes(span) * kept[span, None], wanted[span, None]]
+            )
+
+        scores, overcount, end = np.empty((len(tested), NODES), np.float32), np.empty(len(tested)), 0
+        for block in ld_scores(self.genotypes, self.panel, weights, wanted, self.key):
+            own = slice(end, end := end + len(block))
+            scores[own], overcount[own] = block[:, :NODES], block[:, NODES]
+        sums = [weights(span)[:, :NODES].sum(axis=0, dtype=float) for span in slices(len(wanted), _ROWS)]
+        return Measured(Family(scores, np.sum(sums, axis=0), len(wanted)), overcount)
+
     def tagging(self, tested: Ints, model: Model, alpha: float) -> Tagging:
-        families, shares = self.families(tested), self.shares(model, alpha)
+        measured, shares = self.measured(tested, thin=model.thin), self.shares(model, alpha)
         counted = self.panel.common if model.common_only else slice(None)
         if not model.annotations:
-            scores = families.of(model).at(alpha)[:, None]
-            return Tagging((BASE,), scores, families.overcount, shares[counted].sum(keepdims=True))
+            scores = measured.family.at(alpha)[:, None]
+            return Tagging((BASE,), scores, measured.overcount, shares[counted].sum(keepdims=True))
         given = self.annotated(model)
 
         def compute() -> Floats:
@@ -152,13 +169,14 @@ class StudyPanel:
                 self.panel,
                 lambda span: given.values[span] * shares[span, None],
                 self._mask(tested),
+                self.key,
             )
-            return scores.astype(np.float32)
+            return stacked(scores, (len(tested), len(given.names)), np.float32)
 
         own = replace(model, method="ldsc", alpha=alpha, inflation="none", all_variants=False).key()
         scores = cached(("annotated scores", self.key, _digest(tested), own), compute)
         categories = categories_of(given.names, given.values[counted], shares[counted])
-        return Tagging(given.names, scores, families.overcount, categories.totals, categories, given.notes)
+        return Tagging(given.names, scores, measured.overcount, categories.totals, categories, given.notes)
 
     def expected(self, model: Model, alpha: float, taus: dict[str, float]) -> Floats:
         """Each panel variant's expected heritability, given the terms' coefficients."""
@@ -175,4 +193,4 @@ class StudyPanel:
 
 
 def _digest(values: Ints | Bools) -> str:
-    return hashlib.sha256(values.tobytes()).hexdigest()
+    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()

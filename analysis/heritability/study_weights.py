@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.alleles import match_alleles
 from analysis.arrays import Ints
 from analysis.errors import InputError
+from analysis.heritability.matching import match_pairs
 from analysis.heritability.observations import check_signed, described, observe
 from analysis.heritability.setup import Model, Setup
 from analysis.heritability.shrinkage import Prior, ld_blocks, shrink
 from analysis.heritability.study_fits import heritability_of, panel_of
+from analysis.heritability.study_panels import StudyPanel
 from analysis.heritability.tagging import Statistics
 from analysis.runtime.cache import cached
 
@@ -39,15 +40,21 @@ def weights_of(setup: Setup, model: Model, prior: Prior, seed: int = 0) -> Shrun
     )
 
 
-def _weights(setup: Setup, model: Model, prior: Prior, seed: int) -> ShrunkWeights:
-    source, fit = panel_of(setup), heritability_of(setup, model)
+def _signed(setup: Setup, source: StudyPanel) -> tuple[Ints, Statistics, dict[str, int]]:
+    """The panel's variants that have results, their tests for its ALT alleles, and what is left out."""
     seen = observe(setup.results, source.variants, setup.size, least_info=_LEAST_INFO)
-    match = match_alleles(described(setup.results, seen.own), source.variants)
-    signed = match.rows == seen.rows
+    theirs = source.described(seen.rows).drop(columns="id")
+    match = match_pairs(described(setup.results, seen.own), theirs)
+    signed = match.matched
     if not signed.any():
         raise InputError(f"No allele of {setup.results.label} can be matched to the panel's strand.")
-    tests = Statistics(seen.tests.z * match.signs, seen.tests.n).at(signed)
-    rows, h2 = seen.rows[signed], float(np.clip(fit.h2.value, _LEAST_H2, 1))
+    dropped = seen.dropped | ({} if signed.all() else {"strand unknown": int((~signed).sum())})
+    return seen.rows[signed], Statistics(seen.tests.z * match.signs, seen.tests.n).at(signed), dropped
+
+
+def _weights(setup: Setup, model: Model, prior: Prior, seed: int) -> ShrunkWeights:
+    fit, source = heritability_of(setup, model), panel_of(setup)
+    (rows, tests, dropped), h2 = _signed(setup, source), float(np.clip(fit.h2.value, _LEAST_H2, 1))
     shares = (
         source.expected(model, fit.alpha, fit.taus) if fit.h2.value > 0 else source.shares(model, fit.alpha)
     )
@@ -66,8 +73,7 @@ def _weights(setup: Setup, model: Model, prior: Prior, seed: int) -> ShrunkWeigh
         prior,
         np.random.default_rng(seed),
     )
-    table = source.variants.iloc[rows][["id", "chrom", "pos", "effect_allele", "other_allele"]]
-    table = table.assign(weight=shrunk.effects / np.sqrt(panel.heterozygosity)).reset_index(drop=True)
-    dropped = seen.dropped | ({} if signed.all() else {"strand unknown": int((~signed).sum())})
+    table = source.described(rows)[["id", "chrom", "pos", "effect_allele", "other_allele"]]
+    table = table.assign(weight=shrunk.effects / np.sqrt(panel.heterozygosity))
     notes = [f"h² is estimated at {fit.h2.value:.3f}, so the prior takes {h2:g}."] * (h2 != fit.h2.value)
     return ShrunkWeights(table, panel.rows, h2, dropped, (f"LD: {fit.reference}.", *notes))

@@ -1,23 +1,21 @@
 """LD scores as LDSC writes them, plain or partitioned, with their variant counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import Bools, Floats, Growing, Ints, slices
 from analysis.errors import ColumnError, FileError
-from analysis.genome import UNPLACED
+from analysis.genome import UNPLACED, chromosome_code
 from analysis.readers.builds import build_that_fits, mentioned_build
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.source import Account, Choices, Kind, Source, Tally, plain_name
 from analysis.readers.table import Block, map_blocks
 from analysis.readers.text import read_lines
+from analysis.readers.variant_keys import KeyIndex, name_keys
 
 NAMES: Names = {
     "variant": "snp rsid id variant",
@@ -28,7 +26,8 @@ NAMES: Names = {
     "maf": "maf",
 }
 _COUNT_SUFFIXES = (".M", ".M_5_50")
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_TYPES = (np.int64, np.int8, np.int32, np.float64)
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,8 @@ class LDScores:
     """
     Attributes
     ----------
-    variants
-        `id`, `chrom` and `pos`, the last two 0 where they are not given.
+    keys, chrom, pos
+        The `name_keys` of the variants' IDs, and their places, which are 0 where they are not given.
     values
         A row per variant and a column per annotation. Plain LD scores have one annotation, `base`.
     m, m_5_50
@@ -46,14 +45,16 @@ class LDScores:
     """
 
     account: Account
-    variants: pd.DataFrame
+    keys: Ints
+    chrom: Ints
+    pos: Ints
     annotations: tuple[str, ...]
     values: Floats
     m: Floats | None
     m_5_50: Floats | None
 
     def facts(self) -> dict[str, object]:
-        return {"variants": len(self.variants), "annotations": list(self.annotations)}
+        return {"variants": len(self.keys), "annotations": list(self.annotations)}
 
 
 def recognise(head: Head, choices: Choices) -> list[Source]:
@@ -87,13 +88,9 @@ def read(sources: Sequence[Source]) -> LDScores:
     for source in sources:
         if _annotations(source) != annotations:
             raise FileError(source.path, f"its annotations are not those of {sources[0].path.name}.")
-    files = sorted(
-        (_read_one(source, tally) for source in sources), key=lambda own: own[0][0]["chrom"][0].as_py()
-    )
-    places = pa.concat_tables(part[0] for own in files for part in own)
-    variants, values = places.to_pandas(), np.concatenate([part[1] for own in files for part in own])
-    named, finite = variants["id"].notna().to_numpy(), np.isfinite(values).all(axis=1)
-    repeated = _repeated(places["id"])
+    keys, chrom, pos, values = _columns(sorted(sources, key=_first_chromosome), tally)
+    values = values.reshape(len(keys), len(annotations))
+    named, finite, repeated = keys != 0, np.isfinite(values).all(axis=1), _repeated(keys)
     tally.drop("no variant ID", (~named).sum())
     tally.drop("no LD score", (named & ~finite).sum())
     tally.drop("repeated variant ID", (named & finite & repeated).sum())
@@ -101,14 +98,12 @@ def read(sources: Sequence[Source]) -> LDScores:
     if not kept.any():
         raise FileError(sources[0].path, "no row has an LD score and a variant ID of its own.")
     if not kept.all():
-        variants, values = variants[kept].reset_index(drop=True), values[kept]
+        keys, chrom, pos, values = (_compacted(column, kept) for column in (keys, chrom, pos, values))
     m, m_5_50 = (_counts(sources, suffix, len(annotations)) for suffix in _COUNT_SUFFIXES)
     if m_5_50 is None:
         tally.note("Heritability needs an .l2.M_5_50 file beside each LD score file, and one is missing.")
-    build = mentioned_build([sources[0].path.name]) or build_that_fits(
-        variants["chrom"].to_numpy(), variants["pos"].to_numpy()
-    )
-    return LDScores(tally.account(len(variants), build), variants, annotations, values, m, m_5_50)
+    build = mentioned_build([sources[0].path.name]) or build_that_fits(chrom, pos)
+    return LDScores(tally.account(len(keys), build), keys, chrom, pos, annotations, values, m, m_5_50)
 
 
 def _annotations(source: Source) -> tuple[str, ...]:
@@ -116,40 +111,49 @@ def _annotations(source: Source) -> tuple[str, ...]:
     return ("base",) if "ld_score" in source.columns else tuple(name[:-2] for name in scores)
 
 
-def _read_one(source: Source, tally: Tally) -> list[tuple[pa.Table, Floats]]:
+def _first_chromosome(source: Source) -> int:
+    cells = source.layout.cells(source.columns["chrom"]) if "chrom" in source.columns else []
+    return chromosome_code(cells[0]) if cells else UNPLACED
+
+
+def _columns(sources: Sequence[Source], tally: Tally) -> list[np.ndarray]:
+    columns = [Growing(kind) for kind in _TYPES]
+    for source in sources:
+        for block in _blocks(source, tally):
+            for column, values in zip(columns, block, strict=True):
+                column.add(values.ravel())
+    return [column.array() for column in columns]
+
+
+def _blocks(source: Source, tally: Tally) -> Iterator[tuple[np.ndarray, ...]]:
     columns = dict(source.columns)
     scores = _score_columns(source.layout, columns)
 
-    def convert(block: Block) -> tuple[pa.Table, Floats]:
+    def convert(block: Block) -> tuple[np.ndarray, ...]:
         chrom = block.chromosomes(columns["chrom"]) if "chrom" in columns else np.full(len(block), UNPLACED)
         pos = np.nan_to_num(block.numbers(columns["pos"])) if "pos" in columns else np.zeros(len(block))
-        places = {
-            "id": block.text(columns["variant"]),
-            "chrom": chrom.astype(np.int8),
-            "pos": pos.astype(np.int32),
-        }
-        return pa.table(places), np.column_stack([block.numbers(name) for name in scores])
+        values = np.column_stack([block.numbers(name) for name in scores])
+        return name_keys(block.text(columns["variant"]).to_pandas()), chrom, pos, values
 
     text = [columns[role] for role in ("variant", "chrom") if role in columns]
     numbers = [*scores, *([columns["pos"]] if "pos" in columns else [])]
-    return [
-        part for part in map_blocks(source.layout, convert, tally, numbers=numbers, text=text) if len(part[1])
-    ]
+    return map_blocks(source.layout, convert, tally, numbers=numbers, text=text)
 
 
-def _repeated(names: pa.ChunkedArray) -> Bools:
-    """Sorting the last 16 bytes, mixed into a number, leaves few names to compare, and beats hashing them."""
+def _repeated(keys: Ints) -> Bools:
+    ordered = np.sort(keys)
+    twice = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    del ordered
+    return KeyIndex(twice).first_rows(keys) >= 0
 
-    def keys_of(chunk: pa.Array) -> np.ndarray:
-        tails = pc.binary_slice(pc.ascii_lpad(chunk.fill_null(""), 16).cast(pa.binary()), -16, 2**31 - 1)
-        halves = np.frombuffer(tails.cast(pa.binary(16)).buffers()[1], np.uint64, 2 * len(chunk))
-        return halves[::2].byteswap() * _GOLDEN_RATIO + halves[1::2]
 
-    keys = np.concatenate([keys_of(chunk) for chunk in names.chunks])
-    ordered, repeated = np.sort(keys), np.zeros(len(keys), bool)
-    suspects = np.flatnonzero(pd.Index(keys).isin(ordered[1:][ordered[1:] == ordered[:-1]]))
-    repeated[suspects] = names.take(suspects).to_pandas().duplicated(keep=False)
-    return repeated
+def _compacted(column: np.ndarray, kept: Bools) -> np.ndarray:
+    """`column[kept]`, in place."""
+    end = 0
+    for span in slices(len(kept), _ROWS_AT_ONCE):
+        part = column[span][kept[span]]
+        column[end : (end := end + len(part))] = part
+    return column[:end]
 
 
 def _counts(sources: Sequence[Source], suffix: str, annotations: int) -> Floats | None:

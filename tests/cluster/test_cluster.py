@@ -53,7 +53,7 @@ COMMANDS = {
         ["by_person", "split_score"],
     ),
     "ldscores": (f"ldscores few.vcf {PANEL}", ["measure_ld"]),
-    "h2": (f"h2 afr_polygenic.regenie.gz --panel few.vcf {PANEL} --json", ["thin", "measure_ld"]),
+    "h2": (f"h2 afr_polygenic.regenie.gz --panel few.vcf {PANEL} --thin --json", ["thin", "measure_ld"]),
     "meta": ("meta study", ["read_ahead", "pool_block"]),
     "coverage": ("coverage few.vcf --diagnostics --datasets 100", ["run_block"]),
     "prepare": ("prepare study --json", ["pool_block", "_prepare_file"]),

@@ -93,8 +93,9 @@ def test_likelihood_from_tagging_and_from_genotypes(root, trait, model, suffix, 
     tables = annotations_at([root / "input/panel"] * (model == "part"), from_panel.reference)
     asked = Model(alpha=-0.25 if "0.25" in model else -1, annotations=tables, inflation=inflation)
     for setup in (setup_of(root, trait, tagging_at(root / f"sumher/ldak_{model}.tagging.gz")), from_panel):
-        found, tagging = heritability_of(setup, asked), tagging_of(setup, asked)
-        fit = maximise(tagging, observations_of(setup).tests, inflation)
+        found, seen = heritability_of(setup, asked), observations_of(setup)
+        tagging = tagging_of(setup, asked, seen.rows)
+        fit = maximise(tagging, seen.tests, inflation)
         assert found.h2.value == pytest.approx(h2, abs=5e-5)
         assert fit.curvature_error(lambda c, totals=tagging.totals: c[..., :-1] @ totals) == pytest.approx(
             se, rel=0.002

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+from analysis.heritability import regression
 from analysis.heritability.alpha import contrast_alphas, profile_alpha
 from analysis.heritability.correlation import correlate
 from analysis.heritability.enrichment import enrichment_table
@@ -45,7 +46,7 @@ def assert_calibrated(values, errors, truth):
 
 def annotated(source, values):
     names = ("base", *(f"a{number}" for number in range(1, values.shape[1])))
-    scores = ld_scores(source.genotypes, source.panel, lambda span: values[span])
+    scores = np.vstack([*ld_scores(source.genotypes, source.panel, lambda span: values[span])])
     categories = categories_of(names, values, np.ones(COUNT))
     return Tagging(names, scores, scores[:, 0], categories.overlap[0], categories)
 
@@ -62,19 +63,19 @@ def test_h2_and_confounding_are_told_apart(source, gwas, fitter):
 
 @pytest.mark.parametrize("alpha", [-0.9, -0.25])
 def test_alpha_is_recovered(source, dosages, gwas, alpha):
-    families = source.families(EVERY)
-    likelihoods = (Likelihood(gwas(seed, shares(dosages, alpha)), families.overcount) for seed in range(10))
-    profiles = [profile_alpha(families.plain, likelihood) for likelihood in likelihoods]
+    measured = source.measured(EVERY)
+    likelihoods = (Likelihood(gwas(seed, shares(dosages, alpha)), measured.overcount) for seed in range(10))
+    profiles = [profile_alpha(measured.family, likelihood) for likelihood in likelihoods]
     assert_calibrated([p.alpha for p in profiles], [(p.high - p.low) / 3.92 for p in profiles], alpha)
     assert sum(p.low <= alpha <= p.high for p in profiles) >= 8
 
 
 def test_alpha_inside_an_annotation_is_told_from_that_outside(source, dosages, gwas):
-    inside, families = EVERY // 200 % 3 == 0, source.families(EVERY)
+    inside, measured = EVERY // 200 % 3 == 0, source.measured(EVERY)
     variances = np.where(inside, 2 * shares(dosages, -1), shares(dosages, 0))
     family = source.family_inside(EVERY, inside)
     found = [
-        contrast_alphas(families.plain, family, Likelihood(gwas(seed, variances), families.overcount), -0.5)
+        contrast_alphas(measured.family, family, Likelihood(gwas(seed, variances), measured.overcount), -0.5)
         for seed in range(10)
     ]
     for part, truth in (("inside", -1), ("outside", 0), ("difference", -1)):
@@ -144,3 +145,16 @@ def test_the_correlation_between_traits_is_recovered(source, gwas):
 
 def test_the_liability_factor_of_a_trait_split_at_the_median():
     assert liability_factor(0.5, 0.5) == pytest.approx(np.pi / 2)
+
+
+@pytest.mark.parametrize("options", [{}, {"intercept": False}, {"two_step": False}])
+def test_regression_does_not_depend_on_the_rows_taken_at_once(source, gwas, monkeypatch, options):
+    tagging, tests = source.tagging(EVERY, Model(), -1), gwas(0, np.ones(COUNT))
+    whole = regress(tagging, tests, **options)
+    monkeypatch.setattr(regression, "_ROWS", 170)
+    np.testing.assert_allclose(regress(tagging, tests, **options).deleted, whole.deleted, rtol=1e-10)
+
+
+def test_each_method_has_its_own_usual_alpha():
+    assert [Model().alpha, Model("ldsc").alpha] == [-0.25, -1]
+    assert [Model("ldsc", -0.25).alpha, Model("ldsc", None).alpha] == [-0.25, None]

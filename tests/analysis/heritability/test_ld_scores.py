@@ -17,7 +17,7 @@ from tests.analysis.heritability.cohorts import draw_dosages, panel_of, unit, va
 
 def plain_scores(source):
     ones = np.ones((len(source.panel.rows), 1))
-    return ld_scores(source.genotypes, source.panel, lambda span: ones[span])[:, 0]
+    return np.vstack([*ld_scores(source.genotypes, source.panel, lambda span: ones[span])])[:, 0]
 
 
 @given(st.integers(1, 400), st.floats(0.1, 300), st.integers(0, 99))
@@ -61,8 +61,8 @@ def test_a_map_gives_windows_in_cm(dosages, tmp_path):
 @pytest.mark.parametrize("alpha", [-1.5, -1, -0.37, 0.5])
 def test_interpolated_scores_equal_those_computed_at_that_alpha(source, alpha):
     shares = shares_at(source.panel.heterozygosity, alpha)
-    direct = ld_scores(source.genotypes, source.panel, lambda span: shares[span, None])[:, 0]
-    assert source.families(np.arange(len(shares))).plain.at(alpha) == pytest.approx(direct, abs=2e-4)
+    direct = np.vstack([*ld_scores(source.genotypes, source.panel, lambda span: shares[span, None])])[:, 0]
+    assert source.measured(np.arange(len(shares))).family.at(alpha) == pytest.approx(direct, abs=2e-4)
 
 
 def test_thinning_keeps_one_of_each_set_of_duplicates():

@@ -1,10 +1,14 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from analysis.heritability import observations
 from analysis.heritability.from_files import results_at
-from analysis.heritability.observations import described, observe, rows_by_name
+from analysis.heritability.observations import described, observe
+from analysis.readers.variant_keys import keyed
+from analysis.writing import write_tsv
 
 COUNT = 150_000
 
@@ -28,11 +32,14 @@ def results(tmp_path_factory):
 def test_batches_give_the_whole_files_observations(results, change, monkeypatch):
     number = np.arange(1, COUNT, 2)
     reference = pd.DataFrame({"id": np.char.add("rs", number.astype(str)), "chrom": 1, "pos": 100 * number})
-    reference = reference.assign(**change)
+    reference = keyed(reference.assign(**change))
     whole = observe(results, reference)
     names = described(results, whole.own)
-    assert (names["pos"].to_numpy() == reference["pos"].to_numpy()[whole.rows]).all()
-    monkeypatch.setattr(observations, "_ROWS_AT_ONCE", 1_000)
+    written = pd.read_csv(results.paths[0]).iloc[whole.own]
+    assert written["BP"].tolist() == reference["pos"][whole.rows].tolist()
+    assert written["A2"].tolist() == names["other_allele"].tolist()
+    monkeypatch.setattr(observations, "_BATCH", 1_000)
+    monkeypatch.setattr(observations, "_MOST_CACHED", 0)
     batched = observe(results, reference)
     assert batched.dropped == whole.dropped and len(whole.dropped) == 3
     np.testing.assert_equal(
@@ -41,7 +48,20 @@ def test_batches_give_the_whole_files_observations(results, change, monkeypatch)
     pd.testing.assert_frame_equal(described(results, whole.own), names)
 
 
-def test_a_long_list_of_known_names_gives_each_ones_first_row(monkeypatch):
-    monkeypatch.setattr(observations, "_ROWS_AT_ONCE", 1)
-    names, known = pd.Series(["b", None, "x", "b", "a"]), pd.Series(["a", None, "b", "b", "c", "a"])
-    assert rows_by_name(names, known).tolist() == [2, -1, -1, 2, 0]
+def test_each_further_variant_takes_under_fifty_bytes(tmp_path, monkeypatch):
+    """Arrow's memory is not traced, and holds only blocks."""
+    monkeypatch.setattr(observations, "_MOST_CACHED", 0)
+
+    def peak(count):
+        table = pd.DataFrame({"SNP": "rs" + pd.Series(range(count)).astype(str), "Z": 1.5, "N": 5_000})
+        write_tsv(path := tmp_path / f"{count}.tsv", table)
+        item, reference = results_at(path), keyed(pd.DataFrame({"id": table["SNP"]}))
+        item.dataset()
+        tracemalloc.start()
+        try:
+            assert len(observe(item, reference).rows) == count
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(2_000_000) - peak(1_000_000) < 50 * 1_000_000

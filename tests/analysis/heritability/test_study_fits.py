@@ -21,6 +21,7 @@ from analysis.heritability.study_models import compare_models, usual_models
 from analysis.heritability.study_weights import weights_of
 from analysis.heritability.tagging import Statistics
 from analysis.readers.source import Kind
+from analysis.readers.variant_keys import keyed
 from analysis.study.study import DEMO, open_study
 from tests.analysis.heritability.cohorts import (
     block_ld,
@@ -232,7 +233,7 @@ def test_positions_that_meet_by_chance_are_refused_but_one_dense_chromosome_is_n
     def observed(pos, reference):
         path = tmp_path / f"{len(pos)}.tsv"
         pd.DataFrame({"CHR": 1, "BP": pos, "P": rng.random(len(pos)), "N": SIZE}).to_csv(path, index=False)
-        return observe(results_at(path), reference)
+        return observe(results_at(path), keyed(reference))
 
     reference = pd.DataFrame({"id": "rs", "chrom": 1, "pos": places(50_000)})
     with pytest.raises(InputError, match="another genome build"):

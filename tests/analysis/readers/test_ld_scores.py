@@ -1,8 +1,10 @@
+import pandas as pd
 import pytest
 
 from analysis.errors import FileError
 from analysis.readers import ld_scores
 from analysis.readers.registry import recognise
+from analysis.readers.variant_keys import name_keys
 
 
 def write(folder, chrom, text, counts=None):
@@ -20,7 +22,8 @@ def test_chromosomes_are_joined_and_their_counts_summed(tmp_path):
     ]
     found = ld_scores.read(sources)
     assert found.annotations == ("base", "Coding")
-    assert found.variants.to_numpy().tolist() == [["rs1", 2, 7], ["rs3", 10, 5]]
+    assert found.keys.tolist() == name_keys(pd.Series(["rs1", "rs3"])).tolist()
+    assert (found.chrom.tolist(), found.pos.tolist()) == ([2, 10], [7, 5])
     assert found.values.tolist() == [[1.5, 0.5], [3.5, -0.1]]
     assert (found.m, found.m_5_50.tolist()) == (None, [40, 6])
     assert found.account.dropped == {"no LD score": 1, "repeated variant ID": 2}
