@@ -1,5 +1,6 @@
 """The `clinal` command. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -30,6 +31,9 @@ def main(
         raise typer.Exit
     if context.invoked_subcommand is None:
         serve()
+    if context.invoked_subcommand == "pca":
+        # BLAS's idle threads would spin on the cores that the kernels need. `--scheduler` loads it early.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def run() -> None:

@@ -306,3 +306,15 @@ def test_a_scheduler_that_is_absent_idle_or_lost_gives_an_error_and_may_come_bac
         monkeypatch.setattr("analysis.runtime.cluster.WORKERLESS_SECONDS", 1)
         with listening(lambda *_: worker.kill()), pytest.raises(WorkerError, match="has no workers"):
             all_blocks("Sleeping", time.sleep, [60])
+
+
+def test_pca_limits_blas_before_the_cluster_loads_it(monkeypatch):
+    """Otherwise its last digits would differ from a local run's."""
+
+    def connect(_address):
+        sys.exit(os.environ.get("OPENBLAS_NUM_THREADS"))
+
+    monkeypatch.setattr(os, "environ", {k: v for k, v in os.environ.items() if k != "OPENBLAS_NUM_THREADS"})
+    monkeypatch.setattr("analysis.runtime.blocks.on_cluster", connect)
+    with pytest.raises(SystemExit, match="1"):
+        app(["pca", "a.bed", "--out", "out", "--scheduler", "tcp://127.0.0.1:1"], standalone_mode=False)

@@ -1,6 +1,5 @@
 """`clinal pca`."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -71,8 +70,6 @@ def pca(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Compute principal components from genotypes, or project them onto a reference panel."""
-    # Between its short calls, BLAS's idle threads would spin on the cores that the kernels need.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from analysis.structure.folder import Extras, study_and_recipe, write_folder
     from analysis.structure.tables import pcs_table
 
