@@ -7,10 +7,10 @@ from itertools import count
 
 from components.figures.theme import GREY
 
-# Okabe and Ito's colours, then Paul Tol's: both sets are safe for colour-blind readers.
+# Okabe and Ito's six, which colour-blind readers can all tell apart; then others, mostly Paul Tol's.
 _COLOURS = (
-    *("#e69f00", "#2a7fc9", "#009e73", "#cc79a7", "#d55e00", "#7a68c9"),
-    *("#56b4e9", "#999933", "#aa4499", "#44aa99", "#cc6677", "#a6761d"),
+    *("#e69f00", "#2a7fc9", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),
+    *("#aa4499", "#999933", "#7a68c9", "#44aa99", "#cc6677", "#a6761d"),
 )
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x")
 _USUAL_SLOTS = {

@@ -10,7 +10,7 @@ from components.figures.theme import GREY, new_figure, translucent
 TEST_NAMES = {"ordinary": "Ordinary", "joint": "Joint", "ancestry_a": "A alone", "ancestry_b": "B alone"}
 _STYLES = {
     "ordinary": (GREY, "circle", "solid"),
-    "joint": (look(5).colour, "diamond", "solid"),
+    "joint": (look(8).colour, "diamond", "solid"),
     "ancestry_a": (look(0).colour, "triangle-up", "dot"),
     "ancestry_b": (look(1).colour, "triangle-down", "dot"),
 }

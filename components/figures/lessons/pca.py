@@ -155,7 +155,7 @@ def apportionment_figure(result: "Apportionment", revealed: bool) -> go.Figure:
             "showlegend": False,
             "hovertemplate": f"%{{y:.1%}} {word} populations<extra></extra>",
         }
-        for word, shares, colour in (("between", between, look(5).colour), ("within", 1 - between, "#6b7486"))
+        for word, shares, colour in (("between", between, look(8).colour), ("within", 1 - between, "#6b7486"))
     ]
     figure = _beside(
         [*people_traces(result.picture, POPULATIONS), *bars],

@@ -42,7 +42,7 @@ def _label(ancestry: str) -> str:
 
 def _looks(visit: Visit, scan: "AncestryScan") -> dict[str, Look]:
     own = {_label(name): each for name, each in looks_for(visit, scan.by_ancestry).items()}
-    return own | {_ORDINARY: Look(ACCENT, "circle"), _JOINT: look(5), _DIFFER: look(8), _MAPPING: look(7)}
+    return own | {_ORDINARY: Look(ACCENT, "circle"), _JOINT: look(8), _DIFFER: look(6), _MAPPING: look(7)}
 
 
 def _judged(question: Question) -> dict[str, "Verdict"]:
