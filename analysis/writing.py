@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ from analysis.runtime.parts import part_of, remove_abandoned
 # A lone sign, a run of signs (METAL's directions) or a plain negative number runs nothing.
 _FORMULA = r"^\s*[=@]|^\s*[+-].*[^\d.eE+?-]"
 _CELLS_AT_ONCE = 1 << 20
+_written_together: ContextVar[ExitStack | None] = ContextVar("written together", default=None)
 
 
 def output_paths(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> list[Path]:
@@ -45,8 +47,22 @@ def file_names(labels: Iterable[str]) -> dict[str, str]:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that appears under its name only once it is complete, compressed if the name says so."""
     remove_abandoned(path.parent)
-    with part_of(path) as part, xopen(part, "wb", threads=0) as file:
-        yield file
+    with ExitStack() as renaming:
+        with xopen(renaming.enter_context(part_of(path)), "wb", threads=0) as file:
+            yield file
+        if later := _written_together.get():
+            later.push(renaming.pop_all())
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Files written meanwhile appear only once all are complete, so that two runs do not mix in a folder."""
+    if _written_together.get():
+        yield
+        return
+    with ExitStack() as later:
+        later.callback(_written_together.reset, _written_together.set(later))
+        yield
 
 
 def write_tsv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:

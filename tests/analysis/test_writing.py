@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.writing import output_paths, tsv_bytes, write_tsv
+from analysis.writing import output_paths, together, tsv_bytes, write_tsv
 
 
 def test_text_cannot_become_a_formula_or_a_new_cell():
@@ -30,3 +30,19 @@ def test_a_failed_write_leaves_the_old_file_and_an_input_is_never_a_target(tmp_p
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     with pytest.raises(InputError, match="one of the inputs"):
         output_paths(tmp_path, ["t.tsv"], [tmp_path / "t.tsv"])
+
+
+def test_files_written_together_appear_all_or_not_at_all(tmp_path):
+    def write(run, *, fail):
+        with together():
+            for name in "ab":
+                with together():
+                    write_tsv(tmp_path / name, pd.DataFrame({"run": [run]}))
+            assert not any(f"{run}\n" in path.read_text() for path in tmp_path.glob("[ab]"))
+            if fail:
+                raise KeyboardInterrupt
+
+    write(1, fail=False)
+    with pytest.raises(KeyboardInterrupt):
+        write(2, fail=True)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys("ab", "run\n1\n")
