@@ -8,6 +8,7 @@ from analysis.errors import FileError
 from analysis.readers.archives import GZIP_MAGIC
 from analysis.readers.head import Head
 from analysis.readers.source import Choices, Kind, Source
+from analysis.readers.wide_heads import slimmed
 
 BED, PGEN, VCF, BCF = "PLINK bed", "PLINK pgen", "VCF", "BCF"
 _PLINK_MAGIC = b"\x6c\x1b"
@@ -61,4 +62,4 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
     fields = {field for cell in head.cells(head.names[8]) for field in cell.split(":")}
     if not fields & {"GT", "DS"} or (fields & _RESULT_FIELDS and choices.kind is not Kind.GENOTYPES):
         return []
-    return [Source(head.path, Kind.GENOTYPES, VCF, head)]
+    return [Source(head.path, Kind.GENOTYPES, VCF, slimmed(head))]

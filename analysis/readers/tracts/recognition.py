@@ -16,6 +16,7 @@ from analysis.readers.tracts.calls import is_gap
 from analysis.readers.tracts.file_names import bed_name, names_a_haplotype
 from analysis.readers.tracts.lanc import lanc_companions
 from analysis.readers.tracts.rfmix import MSP_COLUMN, POSTERIOR_COLUMN
+from analysis.readers.wide_heads import slimmed
 
 MSP, POSTERIORS, FLARE = "RFMix or Gnomix msp", "RFMix or Gnomix posteriors", "FLARE VCF"
 BED, BREAKPOINTS, LANC, TABLE = "per-haplotype BED", "haptools breakpoints", "admix-kit lanc", "tract table"
@@ -49,8 +50,7 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
         return [Source(head.path, Kind.TRACTS, LANC, head, companions=lanc_companions(head.path))]
     if head.preamble and head.preamble[0].startswith("##fileformat=VCF"):
         is_flare = any(line.startswith("##FORMAT=<ID=AN1,") for line in head.preamble) and len(head.names) > 9
-        # The sampled rows of a large cohort take 8 MB a file.
-        return [Source(head.path, Kind.TRACTS, FLARE, replace(head, rows=head.rows[:3]))] if is_flare else []
+        return [Source(head.path, Kind.TRACTS, FLARE, slimmed(head))] if is_flare else []
     forced = choices.kind is Kind.TRACTS
     if not head.header:
         found = _breakpoints(head) or _bed(head, choices.columns, forced)
@@ -60,6 +60,8 @@ def recognise(head: Head, choices: Choices) -> list[Source]:
         found = None
     if found and found[0] == BED:  # The sampled rows of 10,000 files would outweigh their tracts.
         head = replace(head, rows=head.rows[:10])
+    elif found and found[0] in (MSP, POSTERIORS):
+        head = slimmed(head, found[1].values())
     return [Source(head.path, Kind.TRACTS, found[0], head, found[1])] if found else []
 
 

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,8 +38,7 @@ QuickParser = Callable[[bytes, int], NDArray[Any] | None]
 
 def read_msp(source: Source, tally: Tally) -> Calls:
     head = source.layout
-    columns = _haplotype_columns(head, MSP_COLUMN)
-    samples, haplotypes = _haplotypes(head, list(columns.values()))
+    columns, samples, haplotypes = _haplotypes(head, _haplotype_columns(head, MSP_COLUMN))
     tab_and_zero = np.uint16(ord(head.separator) + (ord("0") << 8))
 
     def single_digits(line: bytes, offset: int) -> Ints | None:
@@ -49,7 +48,7 @@ def read_msp(source: Source, tally: Tally) -> Calls:
         digits = pairs >> 8
         return None if np.bitwise_or.reduce(pairs) & 0xFF or digits.max() > 9 else digits
 
-    table, finder = _WideTable(source, list(columns), single_digits, tally), RunFinder(haplotypes)
+    table, finder = _WideTable(source, columns, single_digits, tally), RunFinder(haplotypes)
     for values in table:
         if values.dtype.kind == "f":
             values = np.where(values >= 0, values, UNCALLED)
@@ -65,7 +64,7 @@ def read_msp(source: Source, tally: Tally) -> Calls:
 
 def read_posteriors(source: Source, tally: Tally) -> Calls:
     head = source.layout
-    columns = _haplotype_columns(head, POSTERIOR_COLUMN)
+    columns = dict(_haplotype_columns(head, POSTERIOR_COLUMN))
     matches = list(columns.values())
     names = list(dict.fromkeys(match["ancestry"] for match in matches))
     place = {(m["sample"], m["haplotype"], m["ancestry"]): index for index, m in enumerate(matches)}
@@ -73,7 +72,7 @@ def read_posteriors(source: Source, tally: Tally) -> Calls:
     if len(firsts) * len(names) != len(place):
         raise FileError(head.path, "some haplotypes lack a column for an ancestry. Use the file as written.")
     grid = np.array([[place[m["sample"], m["haplotype"], name] for name in names] for m in firsts])
-    samples, haplotypes = _haplotypes(head, firsts)
+    _, samples, haplotypes = _haplotypes(head, enumerate(firsts))
 
     def decimals(line: bytes, offset: int) -> Floats | None:
         if head.mark is DecimalMark.COMMA or not line[offset:].strip():
@@ -105,19 +104,33 @@ def _key(lines: Sequence[str]) -> Mapping[int, str]:
     return next((ancestry_key(match[1]) for match in map(_KEY_LINE.match, lines) if match), {})
 
 
-def _haplotype_columns(head: Head, pattern: re.Pattern[str]) -> dict[int, re.Match[str]]:
+def _haplotype_columns(head: Head, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
     for name in head.names:
         if name.endswith(" [2]") and pattern.fullmatch(name[:-4]):
             raise FileError(head.path, f"two columns are named {name[:-4]}. Give each person one ID.")
-    return {index: match for index, match in enumerate(map(pattern.fullmatch, head.names)) if match}
+    return ((index, match) for index, match in enumerate(map(pattern.fullmatch, head.names)) if match)
 
 
-def _haplotypes(head: Head, columns: Sequence[re.Match[str]]) -> tuple[list[str], Ints]:
+def _haplotypes(
+    head: Head, columns: Iterable[tuple[int, re.Match[str]]]
+) -> tuple[list[int], list[str], Ints]:
+    """The columns' places, the people, and each column's haplotype."""
     people: dict[str, int] = {}
-    person = np.array([people.setdefault(match["sample"], len(people)) for match in columns])
-    labels = list({match["haplotype"] for match in columns})
-    number = dict(zip(labels, haplotype_numbers(head.path, labels), strict=True))
-    return list(people), 2 * person + [number[match["haplotype"]] for match in columns]
+    labels: dict[str, int] = {}
+    found = (
+        (
+            index,
+            people.setdefault(match["sample"], len(people)),
+            labels.setdefault(match["haplotype"], len(labels)),
+        )
+        for index, match in columns
+    )
+    index, person, label = np.fromiter(found, np.dtype((int, 3))).T
+    return (
+        index.tolist(),
+        list(people),
+        2 * person + np.array(haplotype_numbers(head.path, list(labels)))[label],
+    )
 
 
 class _WideTable:
