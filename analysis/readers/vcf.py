@@ -10,8 +10,9 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,12 +22,15 @@ from analysis.arrays import Floats
 from analysis.errors import FileError
 from analysis.readers import bcf
 from analysis.readers.libraries import library
-from analysis.readers.vcf_calls import PlainRecord, plain_record
+from analysis.readers.read_ahead import map_ahead
+from analysis.readers.text import Lines
+from analysis.readers.vcf_calls import PlainRecord, plain_records
 from analysis.readers.vcf_text import MALFORMED_HEADER, MALFORMED_RECORD, VcfText, open_text
 
 # Each piece repeats the header, so a long header calls for long pieces.
 _PIECE_HEADERS, _MOST_PIECE_BYTES = 50, 128 << 20
 _WRITE_BYTES = 1 << 18
+_Entry = tuple[int, PlainRecord | None]
 # htslib makes a table as long as the largest IDX in a header.
 _ABSURD_INDEX = re.compile(rb"IDX *=[ \t\"+]*0*[1-9]\d{7}")
 _LEAST_INTEGER = np.iinfo(np.int32).min + 8  # Those below are htslib's codes for missing values.
@@ -106,9 +110,12 @@ def _binary_records(path: Path, reader: Any, stored: Iterator[tuple[bytes, int]]
 
 def _text_records(path: Path, text: VcfText) -> Iterator[Any]:
     header = "\n".join([*text.header, ""]).encode()
-    with _nameless_file() as piece:  # Written over each time, which spares the system finding new pages.
-        while entries := _fill(piece, header, text):
-            reader = _reader(path, f"/dev/fd/{piece.fileno()}", header)
+    blocks, reader = map_ahead(partial(_sorted_out, len(text.samples)), text.blocks), None
+    # The piece is written over each time, which spares the system finding new pages.
+    with _nameless_file() as piece, closing(blocks):
+        while entries := _fill(piece, header, blocks):
+            if reader is None or not all(plain for _, plain in entries):  # The first checks the header.
+                reader = _reader(path, f"/dev/fd/{piece.fileno()}", header)
             for number, plain in entries:
                 if (record := plain or _next_sound(reader)) is None:
                     raise FileError(path, f"this {MALFORMED_RECORD}", number)
@@ -122,23 +129,32 @@ def _nameless_file() -> IO[bytes]:
     return tempfile.TemporaryFile()
 
 
-def _fill(piece: IO[bytes], header: bytes, text: VcfText) -> list[tuple[int, PlainRecord | None]]:
-    """The next records' line numbers. A plain one comes decoded, and the others are written for htslib."""
-    entries: list[tuple[int, PlainRecord | None]] = []
+def _sorted_out(people: int, block: Lines) -> tuple[list[_Entry], bytes]:
+    """Each record's line number, with the record if it is plain; and the lines of the others."""
+    numbers, lines = [], []
+    for number, line in enumerate(io.BytesIO(block.data), block.first):
+        if line[-2:-1] <= b" ":
+            line = line.rstrip() + b"\n"
+        if len(line) > 1:
+            numbers.append(number)
+            lines.append(line)
+    records = plain_records(lines, people)
+    others = b"".join(line for line, plain in zip(lines, records, strict=True) if not plain)
+    return list(zip(numbers, records, strict=True)), others
+
+
+def _fill(piece: IO[bytes], header: bytes, blocks: Iterator[tuple[list[_Entry], bytes]]) -> list[_Entry]:
+    """The next records. Those that are not plain are written for htslib."""
+    entries: list[_Entry] = []
     size = 0
     piece.seek(0)
     piece.write(header)
-    for lines in text.blocks:
-        for number, line in enumerate(io.BytesIO(lines.data), lines.first):
-            if line[-2:-1] <= b" ":
-                line = line.rstrip() + b"\n"
-            if len(line) > 1:
-                plain = plain_record(line, len(text.samples))
-                entries.append((number, plain))
-                if not plain:
-                    piece.write(line)
-        size += len(lines.data)
-        if entries and size > min(_PIECE_HEADERS * len(header), _MOST_PIECE_BYTES):
+    for own, others in blocks:
+        entries += own
+        piece.write(others)
+        size += len(others) + sum(plain.alleles.size for _, plain in own if plain)
+        enough = size > min(_PIECE_HEADERS * len(header), _MOST_PIECE_BYTES)
+        if entries and (piece.tell() == len(header) or enough):
             break
     piece.truncate()
     piece.seek(0)

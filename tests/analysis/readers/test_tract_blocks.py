@@ -220,3 +220,13 @@ def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
     shrink(monkeypatch, 100, 2_000)
     with pytest.raises(SetupError, match=r"No space left on device\. Set TMPDIR"):
         read(tmp_path)
+
+
+def test_a_wide_sets_files_share_their_names_and_keep_the_columns_that_place_rows(tmp_path):
+    people = [f"P{person}.{side}" for person in range(400) for side in (0, 1)]
+    for name in "12":
+        rows = [("#chm", "spos", *people, "epos"), (name, 1, *[0, 1] * 400, 900)]
+        (tmp_path / f"a_chr{name}.msp.tsv").write_text(lines([(*row, "x", "y") for row in rows]))
+    first, second = (recognise(path)[0].layout for path in sorted(tmp_path.iterdir()))
+    assert first.names is second.names and first.cells("epos") == ["900"]
+    assert len(first.rows[0]) < len(first.names)

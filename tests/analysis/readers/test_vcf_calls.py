@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.readers.vcf_calls import plain_record
+from analysis.readers.vcf_calls import plain_records
 
 HEADER = '##fileformat=VCFv4.2\n##contig=<ID=7>\n##FORMAT=<ID=GT,Number=1,Type=String,Description="">\n'
 COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
@@ -20,7 +20,7 @@ def test_a_plain_record_is_what_htslib_reads(tmp_path_factory, calls, name, verd
     line = "\t".join(["7", "12", name, "AC", "t", ".", verdict, ".", "GT", *calls]) + "\n"
     path = tmp_path_factory.mktemp("vcf") / "one.vcf"
     path.write_text(HEADER + COLUMNS + "".join(f"\tp{n}" for n in range(len(calls))) + "\n" + line)
-    ours, theirs = plain_record(line.encode(), len(calls)), next(cyvcf2.VCF(path))
+    ours, theirs = plain_records([line.encode()], len(calls))[0], next(cyvcf2.VCF(path))
     for field in ("CHROM", "POS", "ID", "REF", "ALT", "FILTER"):
         assert getattr(ours, field) == getattr(theirs, field)
     assert np.array_equal(ours.alleles, theirs.genotype.array())
@@ -36,8 +36,12 @@ def test_a_plain_record_is_what_htslib_reads(tmp_path_factory, calls, name, verd
         "G . . . GT 0|1",
         "G . . . GT 0|1 0|1 0|1",
         "G . . . GT 0-1 0|1",
+        "G . . . GT /|1 0|1",
+        "G . . . GT 0|1:0|1",
         "G . . . GT:DS 0:1 1:1",
     ],
 )
 def test_any_other_record_is_left_to_htslib(rest):
-    assert plain_record(f"7 12 . A {rest}\n".replace(" ", "\t").encode(), 2) is None
+    lines = [f"7 12 . A {own}\n".replace(" ", "\t").encode() for own in ("G . . . GT 1|0 ./1", rest) * 2]
+    found = [record and record.alleles.tolist() for record in plain_records(lines, 2)]
+    assert found == [[[1, 0, 1], [-1, 1, 0]], None] * 2
