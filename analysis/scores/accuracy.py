@@ -1,7 +1,9 @@
 """How well a polygenic score predicts a trait in each group."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from analysis.arrays import Bools, Floats
 from analysis.covariates import covariate_columns, covariate_width
 from analysis.errors import InputError
 from analysis.scores.binary import binary_accuracy, liability_r2
-from analysis.scores.design import UnjudgeableError, build_design
+from analysis.scores.design import Design, Sample, UnjudgeableError
 from analysis.scores.quantitative import quantitative_accuracy
 from analysis.scores.resampling import Resamples
 
@@ -102,22 +104,42 @@ def score_accuracy(
     ----------
     Nagelkerke (1991), Biometrika 78:691. Efron and Tibshirani (1993), An Introduction to the Bootstrap.
     """
+    options: dict[str, Any] = {"prevalence": prevalence, "pairing": pairing, "resamples": resamples}
+    return accuracies([score], trait, covariates, group, binary=binary, seed=seed, **options)[0]
+
+
+def accuracies(
+    scores: Sequence["pd.Series[Any]"],
+    trait: "pd.Series[Any]",
+    covariates: pd.DataFrame | None = None,
+    group: "pd.Series[Any] | None" = None,
+    *,
+    binary: bool = False,
+    prevalence: float | None = None,
+    pairing: "pd.Series[Any] | None" = None,
+    resamples: int = 1_000,
+    seed: int = 0,
+) -> list[Accuracy]:
+    """`score_accuracy` of each score, in the people who have them all. Each group is set up only once."""
     if covariates is None or not covariates.shape[1]:
-        covariates = pd.DataFrame(index=score.index)
+        covariates = pd.DataFrame(index=trait.index)
     if group is None:
-        group = pd.Series(EVERYONE, index=score.index)
-    if not all(score.index.equals(other.index) for other in (trait, covariates, group)):
+        group = pd.Series(EVERYONE, index=trait.index)
+    if not all(trait.index.equals(other.index) for other in (*scores, covariates, group)):
         raise ValueError("The score, trait, covariates and group must share one index.")
     if not MIN_RESAMPLES <= resamples <= MAX_RESAMPLES:
         raise InputError(f"Choose {MIN_RESAMPLES} to {MAX_RESAMPLES:,} resamples, not {resamples:,}.")
     if prevalence is not None and not (binary and 0 < prevalence < 1):
         raise InputError("A prevalence goes with a binary trait, and lies between 0 and 1: 0.05 for 5%.")
-    scores, traits = _numbers(score, "score"), _numbers(trait, "trait")
+    columns, traits = [_numbers(score, "score") for score in scores], _numbers(trait, "trait")
     if binary and not np.isin(traits[~np.isnan(traits)], (0, 1)).all():
         raise InputError("A binary trait must be coded 0 for controls and 1 for cases.")
+    covariates, group = covariates.reset_index(drop=True), group.reset_index(drop=True)
     codes, names = pd.factorize(group.astype(str).mask(group.isna()), sort=True)
     check_group_count(len(names))
-    complete = np.isfinite(scores) & np.isfinite(traits) & (codes >= 0) & complete_rows(covariates)
+    complete = (codes >= 0) & complete_rows(covariates)
+    for values in (traits, *columns):
+        complete &= np.isfinite(values)
     if not complete.any():
         raise InputError(
             "Nobody has a score, the trait, a group and every covariate. "
@@ -125,49 +147,55 @@ def score_accuracy(
         )
     check_covariates(covariates, traits, complete)
 
-    rows, resampled_r = [], np.full((len(names), resamples), np.nan)
     done = np.append(0, np.bincount(codes[complete], minlength=len(names)).cumsum()) / complete.sum()
-    keep = complete.sum() * resamples <= KEPT_DRAWS
-    for code, name in enumerate(names):
-        used = complete & (codes == code)
-        row = {"group": name, "n": used.sum(), "left_out": (codes == code).sum() - used.sum()}
-        row["cases"] = int(traits[used].sum()) if binary else np.nan
-        try:
-            check_group(scores[used], traits[used], binary)
-            design = build_design(
-                scores[used],
-                traits[used],
-                covariates[used],
-                None if pairing is None else pairing.to_numpy()[used],
-            )
-            if row["n"] < MIN_PEOPLE_PER_COLUMN * design.columns.shape[1]:
-                raise UnjudgeableError("Too few people to judge with this many covariates.")
-            progress = done[code], done[code + 1]
-            draws = Resamples(row["n"], resamples, _group_seed(seed, name), progress, keep=keep)
-            values = (binary_accuracy if binary else quantitative_accuracy)(design, draws)
-            if prevalence:
-                observed = quantitative_accuracy(design, draws)["incremental_r2"]
-                values[LIABILITY] = liability_r2(observed, prevalence, traits[used].mean())
-        except UnjudgeableError as reason:
-            rows.append(row | {"negative": False, "note": str(reason)})
-            continue
-        signed_r = _signed_r(values, binary)
-        resampled_r[code] = signed_r[1:]
-        note = _group_note(signed_r, design.dropped, binary)
-        rows.append(row | _summarise(values) | {"negative": signed_r[0] < 0, "note": note})
+    keep, passes = complete.sum() * resamples <= KEPT_DRAWS, len(scores) * (1 + bool(prevalence))
 
-    table = pd.DataFrame(rows).reindex(columns=_table_columns())
+    def judge(code: int, name: str) -> Iterator[tuple[dict[str, Any], Floats]]:
+        """For each score, the group's row and its resampled r."""
+        used = np.flatnonzero(complete & (codes == code))
+        own_trait, own_pairing = traits[used], None if pairing is None else pairing.to_numpy()[used]
+        row = {"group": name, "n": len(used), "left_out": (codes == code).sum() - len(used)}
+        row["cases"] = int(own_trait.sum()) if binary else np.nan
+        sample = cache(lambda: Sample(own_trait, covariates.iloc[used]))
+        progress = done[code], done[code + 1]
+        draws = Resamples(len(used), resamples, _group_seed(seed, name), progress, passes=passes, keep=keep)
+        for values in columns:
+            try:
+                check_group(values[used], own_trait, binary)
+                cells, r = _measure(sample().design(values[used], own_pairing), draws, binary, prevalence)
+            except UnjudgeableError as reason:
+                cells, r = {"negative": False, "note": str(reason)}, np.full(resamples, np.nan)
+            yield row | cells, r
+
+    by_group = [list(judge(code, name)) for code, name in enumerate(names)]
     without_group = int((codes < 0).sum())
-    return Accuracy(
-        table=table,
-        binary=binary,
-        metrics=BINARY_METRICS + (LIABILITY,) * bool(prevalence) if binary else QUANTITATIVE_METRICS,
-        covariates=tuple(map(str, covariates.columns)),
-        without_group=without_group,
-        resampled_r=resampled_r,
-        seed=seed,
-        notes=_exclusion_notes(int(table["left_out"].sum()), without_group),
-    )
+    return [
+        Accuracy(
+            table=pd.DataFrame([row for row, _ in judged]).reindex(columns=_table_columns()),
+            binary=binary,
+            metrics=BINARY_METRICS + (LIABILITY,) * bool(prevalence) if binary else QUANTITATIVE_METRICS,
+            covariates=tuple(map(str, covariates.columns)),
+            without_group=without_group,
+            resampled_r=np.array([r for _, r in judged]),
+            seed=seed,
+            notes=_exclusion_notes(len(codes) - without_group - int(complete.sum()), without_group),
+        )
+        for judged in zip(*by_group, strict=True)
+    ]
+
+
+def _measure(
+    design: Design, draws: Resamples, binary: bool, prevalence: float | None
+) -> tuple[dict[str, Any], Floats]:
+    if len(design.trait) < MIN_PEOPLE_PER_COLUMN * design.columns.shape[1]:
+        raise UnjudgeableError("Too few people to judge with this many covariates.")
+    values = (binary_accuracy if binary else quantitative_accuracy)(design, draws)
+    if prevalence:
+        observed = quantitative_accuracy(design, draws)["incremental_r2"]
+        values[LIABILITY] = liability_r2(observed, prevalence, design.trait.mean())
+    signed_r = _signed_r(values, binary)
+    note = _group_note(signed_r, design.dropped, binary)
+    return _summarise(values) | {"negative": signed_r[0] < 0, "note": note}, signed_r[1:]
 
 
 def interval(resampled: Floats) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from analysis.arrays import Bools, Floats
 from analysis.covariates import covariate_basis
 from analysis.scores.accuracy import (
     Accuracy,
+    accuracies,
     check_covariates,
     check_group_count,
     complete_rows,
@@ -31,6 +32,12 @@ class Cohort:
         """`score_accuracy`, with the score matched by index."""
         aligned = score.reindex(self.trait.index)
         return score_accuracy(aligned, self.trait, self.covariates, self.group, binary=self.binary, **options)
+
+    def accuracies(self, scores: pd.DataFrame, **options: Any) -> dict[str, Accuracy]:
+        """Of each column, in the people who have them all."""
+        aligned = [values for _, values in scores.reindex(self.trait.index).items()]
+        found = accuracies(aligned, self.trait, self.covariates, self.group, binary=self.binary, **options)
+        return dict(zip(scores.columns, found, strict=True))
 
     def only(self, people: Bools) -> "Cohort":
         if people.all():

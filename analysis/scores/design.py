@@ -24,17 +24,25 @@ class Design:
     by_score: bool  # whether people are sorted by score, then trait, as the AUC's resamples need
 
 
-def build_design(
-    score: Floats, trait: Floats, covariates: pd.DataFrame, pairing: Floats | None = None
-) -> Design:
-    # Sorting by content makes the resamples independent of the input's row order.
-    keys: list[Floats | Ints] = [trait, score if pairing is None else pairing]
-    if covariates.shape[1]:
-        keys.insert(0, pd.util.hash_pandas_object(covariates, index=False).to_numpy())
-    order = np.lexsort(keys)
-    score, trait = score[order], trait[order]
-    basis, dropped = covariate_basis(covariates.iloc[order])
-    if (residual := standardised_residual(score - score.mean(), basis)) is None:
-        raise UnjudgeableError("The covariates determine the score, so it can add nothing.")
-    names = tuple(str(covariates.columns[place]) for place in dropped)
-    return Design(score, trait, np.vstack([basis.T, residual]).T, names, by_score=pairing is None)
+class Sample:
+    """One group's people, with what all their scores share."""
+
+    def __init__(self, trait: Floats, covariates: pd.DataFrame) -> None:
+        # Sorting by content makes the resamples independent of the input's row order.
+        keys: list[Floats | Ints] = [trait]
+        if covariates.shape[1]:
+            keys.insert(0, pd.util.hash_pandas_object(covariates, index=False).to_numpy())
+        self._order = np.lexsort(keys)
+        self._trait = trait[self._order]
+        self._basis, dropped = covariate_basis(covariates.iloc[self._order])
+        self._dropped = tuple(str(covariates.columns[place]) for place in dropped)
+
+    def design(self, score: Floats, pairing: Floats | None = None) -> Design:
+        score = score[self._order]
+        if (residual := standardised_residual(score - score.mean(), self._basis)) is None:
+            raise UnjudgeableError("The covariates determine the score, so it can add nothing.")
+        order = np.argsort(score if pairing is None else pairing[self._order], kind="stable")
+        columns = np.empty((self._basis.shape[1] + 1, len(score)))
+        for source, target in zip((*self._basis.T, residual), columns, strict=True):
+            target[:] = source[order]
+        return Design(score[order], self._trait[order], columns.T, self._dropped, by_score=pairing is None)

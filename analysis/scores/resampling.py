@@ -1,7 +1,8 @@
 """Bootstrap resamples as counts of each person, a block of people at a time to bound memory."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,7 +18,7 @@ class Resamples:
     """Iterates over (people, counts), counts being shaped (people, resamples). Every pass is the same.
 
     Draws are shared out among the blocks and then within each, which is exactly the multinomial bootstrap.
-    `progress` is the part of the whole job's progress that the first pass covers. Every score and model
+    `progress` is the part of the whole job's progress that `passes` passes cover. Every score and model
     that is judged in a group asks for the same draws, which `keep` holds in memory, at a byte each.
     """
 
@@ -28,19 +29,24 @@ class Resamples:
         seed: np.random.SeedSequence,
         progress: tuple[float, float] = (0, 1),
         *,
+        passes: int = 1,
         keep: bool = True,
     ) -> None:
         self.people, self.count = people, count
-        self._seed, self._progress = seed, progress
-        key, size = ("resamples", people, count, seed.pool.tolist()), people * count
-        self._kept = remembered(key, size, lambda: list(self._draw())) if keep else None
+        self._seed, self._keep = seed, keep
+        self._stages = pairwise(np.linspace(*progress, passes + 1).tolist())
+        self._end = progress[1]
+
+    @cached_property
+    def _kept(self) -> list[tuple[slice, Ints]]:
+        key = "resamples", self.people, self.count, self._seed.pool.tolist()
+        return remembered(key, self.people * self.count, lambda: list(self._draw()))
 
     def __iter__(self) -> Iterator[tuple[slice, Floats]]:
-        start, stop = self._progress
-        for people, counts in self._kept or self._draw():
+        start, stop = next(self._stages, (self._end, self._end))
+        for people, counts in self._kept if self._keep else self._draw():
             report_progress(STEP, start + (stop - start) * people.start / self.people)
             yield people, counts.astype(np.float32).T
-        self._progress = stop, stop
 
     def _draw(self) -> Iterator[tuple[slice, Ints]]:
         generator = np.random.default_rng(self._seed)

@@ -12,7 +12,6 @@ from analysis.readers.sumstats import read_fields
 from analysis.readers.tracts import Tracts
 from analysis.readers.weights import Weights
 from analysis.runtime.cache import cached
-from analysis.runtime.progress import listening, report_progress
 from analysis.scores.accuracy import Accuracy
 from analysis.scores.building.grid import ALL_VARIANTS, Grid, Recipe
 from analysis.scores.catalog import Score, match_summaries, study_genotypes
@@ -63,11 +62,7 @@ def judged_grid(study: Study, request: GridRequest, question: Question) -> Judge
         cohort = cohort_of(study, question)
         scores = pd.DataFrame(grid.sums.values, scorer.keys(), list(grid.choices["score"]))
         in_cohort(cohort, scores[ALL_VARIANTS])
-        results: dict[str, Accuracy] = {}
-        for name in scores.columns:
-            report_progress("Judging each score", len(results) / scores.shape[1])
-            with listening(lambda _step, _fraction: None):
-                results[name] = cohort.accuracy(scores[name], resamples=GRID_RESAMPLES)
+        results = cohort.accuracies(scores, resamples=GRID_RESAMPLES)
         table = pd.concat(result.table.assign(score=name) for name, result in results.items())
         tuned = best_score(cohort, scores)
         return JudgedGrid(

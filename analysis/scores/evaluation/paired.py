@@ -39,9 +39,7 @@ def compare_scores(cohort: Cohort, scores: pd.DataFrame, baseline: str, resample
     scores = scores.reindex(cohort.trait.index)
     lacking = int((scores.isna().any(axis=1) & scores.notna().any(axis=1)).sum())
     scores = scores.where(scores.notna().all(axis=1), axis=0)
-    results = {
-        name: cohort.accuracy(scores[name], pairing=scores[baseline], resamples=resamples) for name in scores
-    }
+    results = cohort.accuracies(scores, pairing=scores[baseline], resamples=resamples)
     base, rows = results.pop(baseline), []
     for group, own, values in cohort.groups(scores):
         for name, result in results.items():

@@ -61,8 +61,9 @@ def accuracy(
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from analysis.errors import InputError
     from analysis.readers.source import Kind
+    from analysis.runtime.cache import hold_in_memory
     from analysis.scores import tables
-    from analysis.scores.accuracy import EVERYONE
+    from analysis.scores.accuracy import EVERYONE, KEPT_DRAWS
     from analysis.scores.catalog import study_scores
     from analysis.scores.study_evaluation import BEST, COMBINED
     from analysis.scores.study_scores import Question
@@ -82,6 +83,8 @@ def accuracy(
     notes = dropped_notes(study.inputs)
     question = Question(trait, group, tuple(comma_list(covariates)), components if pcs else 0, prevalence)
     found, reference = list(study_scores(study).values()), relative_to or EVERYONE
+    if len(found) > 1:  # The scores share their resamples.
+        hold_in_memory(KEPT_DRAWS)
 
     if table == "distributions":
         result = tables.distribution_table(study, found, group, top, question.pcs)

@@ -9,9 +9,9 @@ from scipy.special import expit
 from scipy.stats import mannwhitneyu, norm
 
 from analysis.errors import InputError
-from analysis.scores.accuracy import score_accuracy
+from analysis.scores.accuracy import accuracies, score_accuracy
 from analysis.scores.binary import binary_accuracy
-from analysis.scores.design import build_design
+from analysis.scores.design import Sample
 from analysis.scores.quantitative import quantitative_accuracy
 from analysis.scores.relative import relative_accuracy
 from analysis.scores.resampling import Resamples
@@ -80,7 +80,7 @@ def test_resamples_match_refitting_each_one(binary, n, tolerance):
     people.loc[people.index[people.trait <= 0][:3], "site"] = "rare, no cases"
     people.loc[10:14, "site"] = "rare"
     people["score"] = people.score.where(people.score.abs() > 0.8, 0)  # a tie that spans several blocks
-    design = build_design(people.score.values, people.trait.values, people[["age", "site"]])
+    design = Sample(people.trait.values, people[["age", "site"]]).design(people.score.values)
     resamples = Resamples(n, 100, np.random.SeedSequence(0))
     found = (binary_accuracy if binary else quantitative_accuracy)(design, resamples)
     counts = np.concatenate([block for _, block in resamples]).astype(int)
@@ -237,6 +237,19 @@ def test_a_reference_without_accuracy_leaves_the_ratio_undefined(binary):
     assert ("Nagelkerke" in relative.metric_name) == binary
     with pytest.raises(InputError, match="one of: A, B"):
         relative_accuracy(accuracy, "C")
+
+
+@both_traits
+def test_scores_judged_together_are_as_alone_in_the_people_who_have_all(binary):
+    people = cohort({"A": 0.7, "B": 0.3}, 200, binary)
+    scores = [people.score, (people.score + people.age**2).mask(people.index < 9), people.age * 0]
+    others = people.trait, people[["age", "site"]], people.group
+    together = accuracies(scores, *others, binary=binary, resamples=100)
+    for score, found in zip(scores, together, strict=True):
+        alone = score_accuracy(score.mask(people.index < 9), *others, binary=binary, resamples=100)
+        pd.testing.assert_frame_equal(found.table, alone.table)
+        np.testing.assert_array_equal(found.resampled_r, alone.resampled_r)
+        assert found.notes == ("9 people left out for a missing score, trait or covariate.",)
 
 
 def test_resamples_are_shared_only_with_the_same_seed():
