@@ -9,9 +9,10 @@ from analysis.alleles import AlleleMatch, match_alleles
 from analysis.arrays import Ints
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
+from analysis.runtime.cache import cached
 from analysis.study import variables
 from analysis.study.inputs import Input
-from analysis.study.people import ids_in, join_people
+from analysis.study.people import ids_in, in_order_of, join_people
 from analysis.study.study import Study
 
 FEWEST_PEOPLE = 30
@@ -40,13 +41,15 @@ class Panel:
         if self.group not in (groups := study_groups(self.study)):
             known = ", ".join(groups) or "none, as no table of people has a column such as “group”"
             raise InputError(f"There is no group “{self.group}”. The groups are: {known}.")
-        labels = _labels(self.study).reindex(ids_in(genotypes, join_people(self.study)))
+        labels = in_order_of(_labels(self.study), ids_in(genotypes, join_people(self.study)))
         return np.flatnonzero(labels == self.group)
 
 
 def study_groups(study: Study) -> list[str]:
     """The labels of the study's ancestry-like column, the commonest first."""
-    return [str(label) for label in _labels(study).value_counts().index]
+    return cached(
+        ("study groups", study.key), lambda: [str(label) for label in _labels(study).value_counts().index]
+    )
 
 
 def _labels(study: Study) -> pd.Series:

@@ -52,6 +52,12 @@ def is_named_as_locus(study: Study, item: Input) -> bool:
 
 def study_loci(study: Study) -> list[Locus]:
     """Files that have LD or are named as z-scores; then small files that span one short region."""
+    items = {item.label: item for item in study.of_kind(Kind.SUMSTATS)}
+    labels = cached(("study loci", study.key), lambda: [item.label for item in _locus_files(study)])
+    return [Locus(items[label], default_ld(study, items[label])) for label in labels]
+
+
+def _locus_files(study: Study) -> list[Input]:
     items = study.of_kind(Kind.SUMSTATS)
     named = [item for item in items if is_named_as_locus(study, item)]
     others = [
@@ -60,7 +66,7 @@ def study_loci(study: Study) -> list[Locus]:
         if i not in named and sum(s.path.stat().st_size for s in i.sources) < _SMALL_FILE_BYTES
     ]
     short = [item for item in others if cached(("is locus", item.key()), partial(_is_short_region, item))]
-    return [Locus(item, default_ld(study, item)) for item in named + short]
+    return named + short
 
 
 def _is_short_region(item: Input) -> bool:

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from analysis.arrays import Floats, Ints
 from analysis.genome import chromosome_name
 from components.figures.marks import LEGEND_BELOW, axis_suffix
-from components.figures.theme import GREY, new_figure, plain, translucent
+from components.figures.theme import GREY, plain, translucent
 
 
 def variant_axis(variants: pd.DataFrame) -> tuple[Floats, str]:
@@ -54,7 +54,7 @@ def side_by_side(axes: Sequence[tuple[dict[str, Any], dict[str, Any]]], gap: flo
             "anchor": own["yaxis"],
         }
         layout[f"yaxis{own['yaxis'][1:]}"] = y | {"anchor": own["xaxis"]}
-    return new_figure(legend=LEGEND_BELOW).update_layout(layout)
+    return _figure(layout)
 
 
 def stacked(titles: Sequence[str], x: dict[str, Any], y: dict[str, Any], gap: float = 0.08) -> go.Figure:
@@ -72,7 +72,12 @@ def stacked(titles: Sequence[str], x: dict[str, Any], y: dict[str, Any], gap: fl
         )
         place = {"xref": "paper", "yref": "paper", "x": 0, "y": top, "xanchor": "left", "yanchor": "bottom"}
         layout["annotations"].append(place | {"text": title})
-    return new_figure(legend=LEGEND_BELOW).update_layout(layout)
+    return _figure(layout)
+
+
+def _figure(layout: dict[str, Any]) -> go.Figure:
+    """In one call: Plotly takes several times as long to update a layout as to make it."""
+    return go.Figure(layout={"template": {}, "legend": LEGEND_BELOW} | layout)
 
 
 def credited(figure: go.Figure, source: str) -> go.Figure:

@@ -7,9 +7,7 @@ from analysis.finemapping.diagnostics.windows import Window
 from analysis.finemapping.ld import correlations, perfect_ld_groups
 from analysis.finemapping.prior import bayes_factor_terms, choose_prior
 from analysis.finemapping.ranking import ranked_groups
-from analysis.finemapping.simulation import Noise, can_compete, causal_masses
-
-_ROWS = 1_000
+from analysis.finemapping.simulation import Noise, can_compete
 
 
 class Population:
@@ -36,8 +34,10 @@ class Bench:
         self._scale, self._offset = (term.astype(np.float32) for term in terms)
         self._ld = correlations(alleles[self.present])
         self._source = Noise(self._ld.copy(), self._scale)
-        self._noise = np.repeat(self._source.draw((draws + 1) // 2, generator), 2, axis=0)
-        self._noise[1::2] *= -1
+        drawn = self._source.draw((draws + 1) // 2, generator).T
+        self._noise = np.empty((len(drawn), 2 * drawn.shape[1]), np.float32)
+        self._noise[:, ::2] = drawn
+        np.negative(self._noise[:, ::2], out=self._noise[:, 1::2])
 
     def draw_z(self, causal: int, mus: Floats, generator: np.random.Generator) -> Floats:
         """A fresh dataset, as a row, for each of `mus`."""
@@ -45,18 +45,11 @@ class Bench:
         return np.asarray(np.outer(mus.astype(np.float32), self._ld[causal]) + noise)
 
     def masses(self, candidates: Ints, causal: Ints, mu: float) -> tuple[Floats, Floats]:
-        """`causal_masses` for datasets in which `candidates[causal]` is the causal variant."""
+        """`causal_masses` for datasets in which `candidates[causal]` is the causal variant, in order."""
+        from analysis.finemapping.diagnostics.kernels import simulated_masses
+
         links = self._ld[candidates]
         kept = np.flatnonzero(can_compete(np.abs(links), candidates, self._scale, self._offset, mu))
-        signals = links.take(kept, axis=1) * (np.float32(mu) * self._scale[kept])
-        columns, offset, sizes = np.searchsorted(kept, candidates), self._offset[kept], self.sizes[kept]
-        ahead, own = np.empty((2, len(causal)), np.float32)
-        for start in range(0, len(causal), _ROWS):
-            rows = slice(start, min(start + _ROWS, len(causal)))
-            scaled_z = signals[causal[rows]]
-            scaled_z += (
-                self._noise[rows] if len(kept) == len(links.T) else self._noise[rows].take(kept, axis=1)
-            )
-            log_abf = np.add(np.square(scaled_z, out=scaled_z), offset, out=scaled_z)
-            ahead[rows], own[rows] = causal_masses(log_abf, sizes, columns[causal[rows]])
-        return ahead, own
+        signals, ends = links * (np.float32(mu) * self._scale), np.bincount(causal).cumsum()
+        sizes = self.sizes.astype(np.float32)
+        return simulated_masses(signals, self._noise, self._offset, sizes, candidates, ends, kept)

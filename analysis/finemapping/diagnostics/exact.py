@@ -17,7 +17,7 @@ def sample_allele_counts(
     """Each variant's count in `haplotypes` from cases (first row) and as many from controls."""
     risk = np.exp(log_odds * np.outer([1, 0], alleles[causal]))
     copies: Ints = generator.multinomial(haplotypes, risk / risk.sum(axis=1, keepdims=True))
-    return np.asarray(np.einsum("gh,vh->gv", copies.astype(alleles.dtype), alleles), float)
+    return np.asarray([alleles @ row for row in copies.astype(alleles.dtype)], float)
 
 
 def wald_estimates(counts: Floats, haplotypes: int) -> tuple[Floats, Floats]:

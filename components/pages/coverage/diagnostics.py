@@ -18,6 +18,7 @@ from components.figures.coverage_layout import credited
 from components.spec.exhibit import Exhibit
 from components.spec.form import Form
 from components.spec.page import Card, Tab, Visit
+from components.wording import signed
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,8 @@ def _of_trials(
     return build
 
 
-def _signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
-
-
 def _points(value: float) -> str:
-    return _signed(100 * value)
+    return signed(100 * value, "+.2f")
 
 
 def _overall(trials: Trials) -> pd.DataFrame:
@@ -125,10 +122,10 @@ def shrinkage(trials: Trials, _view: DiagnosticsView) -> Exhibit:
     return Exhibit(
         "The correction averages over variants that the data cannot separate, so it runs low for a causal "
         "variant that is covered better than its neighbours. With ties in file order its slope on the "
-        f"truth is {_signed(published['slope'])}, and it is off by "
+        f"truth is {signed(published['slope'], '+.2f')}, and it is off by "
         f"{_points(published['bias_best_covered'])} points for the best-covered quarter and "
         f"{_points(published['bias_worst_covered'])} for the worst. With ties together the slope is "
-        f"{_signed(default['slope'])} ({len(points) // 2:,} studies in high LD, μ over "
+        f"{signed(default['slope'], '+.2f')} ({len(points) // 2:,} studies in high LD, μ over "
         f"{summaries.HIGH_POWER}).",
         errors.shrinkage_figure(points, lines),
         numbers=lambda: points,

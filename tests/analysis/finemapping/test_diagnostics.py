@@ -1,16 +1,20 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import expit, logsumexp
 from scipy.stats import binom, norm
 
 from analysis.finemapping.credible_sets import credible_set
 from analysis.finemapping.diagnostics import summaries
 from analysis.finemapping.diagnostics.exact import exact_log_bayes_factors
+from analysis.finemapping.diagnostics.kernels import simulated_masses
 from analysis.finemapping.diagnostics.separability import separability_grid, simulate_separability
 from analysis.finemapping.diagnostics.trials import POSTERIOR_EDGES, Design, Trial, run_block
 from analysis.finemapping.diagnostics.windows import Haplotypes, Window, ld_measures
 from analysis.finemapping.locus import fine_map
 from analysis.finemapping.prior import choose_prior
+from analysis.finemapping.simulation import causal_masses
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +89,19 @@ def test_exact_bayes_factors_match_a_fine_grid(counts):
     assert exact_log_bayes_factors(np.array(counts, float)[:, None], 2000)[0] == pytest.approx(
         expected, abs=1e-3
     )
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(st.integers(0, 10_000), st.floats(0, 20))
+def test_the_compiled_masses_are_those_of_stored_datasets(seed, mu):
+    rng, variants = np.random.default_rng(seed), 30
+    candidates, kept = np.array([4, 9, 9, 20]), np.arange(2, variants)
+    causal = np.repeat(np.arange(4), rng.integers(1, 40, 4))
+    signals = (mu * rng.uniform(-0.7, 0.7, (4, variants))).astype(np.float32)
+    noise = rng.standard_normal((variants, len(causal) + 3), np.float32)
+    offset, sizes = -rng.random(variants, np.float32), rng.integers(1, 4, variants)
+    ends = np.bincount(causal).cumsum()
+    found = simulated_masses(signals, noise, offset, sizes.astype(np.float32), candidates, ends, kept)
+    log_abf = np.square(signals[causal] + noise.T[: len(causal)]) + offset
+    expected = causal_masses(log_abf[:, kept], sizes[kept], kept.searchsorted(candidates[causal]))
+    np.testing.assert_allclose(found, expected, rtol=2e-5)
