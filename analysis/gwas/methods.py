@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Bools
+from analysis.arrays import Bools, Floats
 from analysis.association.inflation import Inflation
 from analysis.errors import InputError
 from analysis.genome import check_one_build
@@ -118,7 +118,8 @@ def _mixed(cohort: Cohort) -> Scan:
     from analysis.gwas.mixed import mixed_scan
 
     null = _model(cohort, cohort.trait.index, 0, logistic=False)
-    return mixed_scan(cohort.genotypes, null, float(cohort.trait.mean()) if cohort.binary else None)
+    case_share = float(cohort.trait.mean()) if cohort.binary else None
+    return mixed_scan(cohort.genotypes, null, case_share, key=cohort.source.key())
 
 
 def strata_of(cohort: Cohort, settings: Settings) -> pd.Series:
@@ -243,10 +244,14 @@ def applicable(cohort: Cohort, methods: Sequence[Method]) -> list[Method]:
 def inflation_by_pcs(cohort: Cohort, settings: Settings) -> list[Inflation]:
     """Lambda with no PC, then with one, and so on, always in the people who have PCs."""
 
-    def compute() -> list[Inflation]:
+    def scan() -> Floats:
         who = cohort.unrelated[np.isin(cohort.unrelated, cohort.pcs.index)]
         counts = range(cohort.pcs.shape[1] + 1)
         nulls = [_model(cohort, who, count, logistic=cohort.binary) for count in counts]
-        return ordinary.inflation_by_model(cohort.genotypes, nulls, tested_variants(cohort, settings))
+        return ordinary.tails_by_model(cohort.genotypes, nulls)
+
+    def compute() -> list[Inflation]:
+        tails, used = cached(("gwas by pcs", cohort.key), scan), tested_variants(cohort, settings)
+        return [ordinary.inflation_of(row, cohort.genotypes.variants, used) for row in tails]
 
     return cached(("gwas lambdas", cohort.key, settings.least_frequency), compute)

@@ -5,6 +5,7 @@ Matrices are single precision, in Fortran order, and only their lower triangles 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -14,18 +15,21 @@ from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME, UNPLACED, chromosome_name
 from analysis.gwas.regression import Fit, Null, fit, linear_null, wald_tail
 from analysis.gwas.scan import Scan, dosages_of, scan_table
-from analysis.gwas.triangles import add_products, factorise, whiten
+from analysis.gwas.triangles import add_products, factorise, pack, unpack, whiten
 from analysis.readers.genotypes import Genotypes
+from analysis.runtime.cache import remembered
 from analysis.runtime.progress import report_progress
 
 MOST_PEOPLE = 25_000
 KINSHIP_LEAST_FREQUENCY = 0.01
 _MOST_HERITABLE, _HERITABILITY_TOLERANCE = 0.99, 0.01
-_BLOCK, _KEPT_BYTES = 2_048, 600 << 20
+_BLOCK, _KEPT_BYTES = 2_048, 300 << 20
 _UNBALANCED = 0.1
 
 
-def mixed_scan(genotypes: Genotypes, null: Null, case_share: float | None = None) -> Scan:
+def mixed_scan(
+    genotypes: Genotypes, null: Null, case_share: float | None = None, *, key: object = None
+) -> Scan:
     """Generalised least squares, with covariance proportional to h K + (1 - h) I.
 
     K is the kinship from the other chromosomes' standardised autosomal variants (Yang et al. 2014). h is
@@ -38,20 +42,27 @@ def mixed_scan(genotypes: Genotypes, null: Null, case_share: float | None = None
         A linear model, whatever the trait.
     case_share
         Given for a binary trait, to put effects on the scale of log odds ratios.
+    key
+        Names the genotypes, so that kinship, if it is small, stays in memory for the next trait or covariate.
     """
     people, chrom = null.people, genotypes.variants["chrom"].to_numpy()
     if len(people) > MOST_PEOPLE:
         raise InputError(f"The mixed model takes up to {MOST_PEOPLE:,} people, not {len(people):,}.")
     rows_of = {int(code): np.flatnonzero(chrom == code) for code in np.unique(chrom)}
-    kinship = _Kinship(genotypes, people, {c: r for c, r in rows_of.items() if UNPLACED < c <= LAST_AUTOSOME})
-    heritability = _reml(kinship, null)
+    autosomes: dict[int, Ints] = {c: rows for c, rows in rows_of.items() if UNPLACED < c <= LAST_AUTOSOME}
+    measure = partial(_Kinship, genotypes, people, autosomes)
+    size = 4 * _triangle_cells(people) * (len(autosomes) + 1)
+    is_kept = key is not None and size <= _KEPT_BYTES
+    kinship = remembered(("kinship", key, people.tobytes()), size, measure) if is_kept else measure()
+    room = _room_for(people)
+    heritability = _reml(kinship, null, room)
 
     n: list[Ints] = []
     fits, frequency = [], []
     for code, rows in rows_of.items():
         step = f"Mixed model: chromosome {chromosome_name(code)}"
         report_progress(step, sum(map(len, n)) / len(chrom))
-        factor = kinship.factor(heritability, without=code)
+        factor = kinship.factor(heritability, room, without=code)
         whitened = _whitened_null(null, whiten(factor, null.rows).T)
         for centred, called, means in _centred_blocks(genotypes, rows, people):
             fits.append(fit(whitened, whiten(factor, centred)[:, None]))
@@ -83,51 +94,67 @@ def _centred_blocks(genotypes: Genotypes, rows: Ints, people: Ints) -> Iterator[
 
 
 class _Kinship:
-    """Sums of products of standardised genotypes. Chromosomes' own sums are kept while they fit."""
+    """Sums of products of standardised genotypes, packed. Chromosomes' own sums are kept while they fit.
+
+    They do not depend on the trait or the covariates, so threads may share them.
+    """
 
     def __init__(self, genotypes: Genotypes, people: Ints, autosomes: dict[int, Ints]) -> None:
         self._genotypes, self._people, self._autosomes = genotypes, people, autosomes
         self._kept: dict[int, Floats] = {}
         self._counts: dict[int, int] = {}
-        self._total = np.zeros((len(people), len(people)), np.float32, order="F")
+        self._total, room = np.zeros(_triangle_cells(people), np.float32), _room_for(people)
         for done, code in enumerate(autosomes if len(autosomes) > 1 else ()):
             report_progress("Mixed model: kinship", done / len(autosomes))
-            own = self._sum(code)
+            own, self._counts[code] = self._sum(code, room)
             self._total += own
-            if (done + 1) * own.nbytes <= _KEPT_BYTES:
+            if (done + 2) * own.nbytes <= _KEPT_BYTES:
                 self._kept[code] = own
         if np.count_nonzero(list(self._counts.values())) < 2:
             raise InputError("Leaving one chromosome out needs common variants on two or more autosomes.")
 
-    def _sum(self, code: int) -> Floats:
-        products, self._counts[code] = np.zeros(self._total.shape, np.float32, order="F"), 0
+    def _sum(self, code: int, room: Floats) -> tuple[Floats, int]:
+        room[:], count = 0, 0
         for centred, _, means in _centred_blocks(self._genotypes, self._autosomes[code], self._people):
             spread = np.sqrt(np.einsum("vi,vi->v", centred, centred) / len(self._people))
             used = (np.minimum(means, 2 - means) >= 2 * KINSHIP_LEAST_FREQUENCY) & (spread > 0)
             if used.any():
                 scaled = centred[used] / spread[used, None]
-                add_products(products, np.asfortranarray(scaled.T, np.float32))
-                self._counts[code] += len(scaled)
-        return products
+                add_products(room, np.asfortranarray(scaled.T, np.float32))
+                count += len(scaled)
+        return pack(room), count
 
-    def factor(self, heritability: float, without: int = UNPLACED) -> Floats:
-        """The Cholesky factor of the covariance."""
-        if without in self._autosomes:
-            covariance = self._kept.pop(without) if without in self._kept else self._sum(without)
+    def factor(self, heritability: float, room: Floats, without: int = UNPLACED) -> Floats:
+        """The Cholesky factor of the covariance, written over `room`."""
+        covariance: Floats
+        if without in self._kept:
+            covariance = self._total - self._kept[without]
+        elif without in self._autosomes:
+            covariance = self._sum(without, room)[0]
             np.subtract(self._total, covariance, out=covariance)
         else:
-            covariance = self._total.copy(order="F")
+            covariance = self._total.copy()
         covariance *= heritability / (sum(self._counts.values()) - self._counts.get(without, 0))
-        covariance[np.diag_indices(len(covariance))] += 1 - heritability
-        if not factorise(covariance):
+        unpack(covariance, room)
+        room[np.diag_indices(len(room))] += 1 - heritability
+        if not factorise(room):
             raise InputError("The kinship matrix is singular. Remove duplicated people, or add variants.")
-        return covariance
+        return room
 
 
-def _reml(kinship: _Kinship, null: Null) -> float:
+def _triangle_cells(people: Ints) -> int:
+    return len(people) * (len(people) + 1) // 2
+
+
+def _room_for(people: Ints) -> Floats:
+    """One matrix serves every step, since fresh pages cost half as much as factorising them."""
+    return np.zeros((len(people), len(people)), np.float32, order="F")
+
+
+def _reml(kinship: _Kinship, null: Null, room: Floats) -> float:
     def deviance(heritability: float) -> float:
         report_progress("Mixed model: variance components", 0.5)
-        factor = kinship.factor(heritability)
+        factor = kinship.factor(heritability, room)
         whitened = whiten(factor, np.roll(null.rows, -1, axis=0)).T.astype(float)
         *of_covariates, of_residual = np.log(np.diag(np.linalg.qr(whitened, mode="r")) ** 2)
         determinant = 2 * np.log(np.diag(factor).astype(float)).sum()

@@ -103,8 +103,8 @@ def pooled(scans: Sequence[Scan]) -> Scan:
     return Scan(f"Fixed effects over {len(scans)} groups", sum(scan.people for scan in scans), table)
 
 
-def inflation_by_model(genotypes: Genotypes, nulls: Sequence[Null], used: Bools) -> list[Inflation]:
-    """Lambda under each null model, from one pass. Logistic models are tested by their scores."""
+def tails_by_model(genotypes: Genotypes, nulls: Sequence[Null]) -> Floats:
+    """-log10 p by null model and variant, from one pass. Logistic models are tested by their scores."""
     everyone = np.unique(np.concatenate([null.people for null in nulls]))
 
     def batch(variants: slice) -> Floats:
@@ -116,5 +116,4 @@ def inflation_by_model(genotypes: Genotypes, nulls: Sequence[Null], used: Bools)
             tails.append(wald_tail(null, fitted, (fitted.beta / fitted.se)[:, 0] ** 2))
         return np.array(tails, np.float32)
 
-    tails = over_batches("Testing with each number of PCs", genotypes, batch, np.hstack)
-    return [inflation_of(row, genotypes.variants, used) for row in tails]
+    return over_batches("Testing with each number of PCs", genotypes, batch, np.hstack)

@@ -1,5 +1,6 @@
 """The power of the local-ancestry test against the ordinary one, by simulating cohorts and testing them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from analysis.arrays import Floats, Ints
 from analysis.gwas.ancestry import allele_effects, split_by_ancestry
 from analysis.gwas.regression import fit, joint_tests, null_model, wald_tail
 from analysis.gwas.settings import Scenario
-from analysis.runtime.blocks import all_blocks
+from analysis.runtime.blocks import each_block
 from analysis.uncertainty import wilson_interval
 
 TESTS = ("ordinary", "joint", "ancestry_a", "ancestry_b")
@@ -90,14 +91,25 @@ def power_curve(
     `setting` is a field of `Scenario`. The columns are value, test, power, low and high.
     A test with no result detects nothing.
     """
+    return power_of(list(simulate_points(scenario, setting, values, replicates, seed)), neglog10_alpha)
 
-    def point(index: int) -> list[tuple[float, str, float]]:
+
+def simulate_points(
+    scenario: Scenario, setting: str, values: Floats, replicates: int, seed: int = 0
+) -> Iterator[pd.DataFrame]:
+    """`simulate_tests` at each value of the setting in turn, with that value as a column."""
+
+    def point(index: int) -> pd.DataFrame:
         value = float(values[index])
         changed = replace(scenario, **{setting: value})
-        tails = simulate_tests(changed, replicates, np.random.default_rng([seed, index]))
-        return [(value, test, (tails[test] > neglog10_alpha).mean()) for test in TESTS]
+        return simulate_tests(changed, replicates, np.random.default_rng([seed, index])).assign(value=value)
 
-    points = all_blocks("Simulating cohorts", point, range(len(values)))
-    curve = pd.DataFrame([row for rows in points for row in rows], columns=["value", "test", "power"])
+    return each_block("Simulating cohorts", point, range(len(values)))
+
+
+def power_of(points: Sequence[pd.DataFrame], neglog10_alpha: float) -> pd.DataFrame:
+    """`power_curve`, from what `simulate_points` gives."""
+    rows = [(p["value"].iloc[0], test, (p[test] > neglog10_alpha).mean()) for p in points for test in TESTS]
+    curve, replicates = pd.DataFrame(rows, columns=["value", "test", "power"]), len(points[0])
     low, high = wilson_interval(curve["power"] * replicates, replicates, 1.96)
     return curve.assign(low=low, high=high)

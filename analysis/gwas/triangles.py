@@ -1,4 +1,4 @@
-"""Three BLAS and LAPACK routines, in place, on lower triangles of float32 matrices in Fortran order.
+"""BLAS and LAPACK routines, in place, on lower triangles of float32 matrices in Fortran order.
 
 SciPy's Python wrappers hold the interpreter's lock, which would freeze a server for as long as a
 factorisation takes. Through ctypes, the same routines release it.
@@ -16,6 +16,17 @@ def add_products(total: Floats, columns: Floats) -> None:
     """Add `columns @ columns.T` to `total`."""
     size = len(total)
     _call("blas", "ssyrk", b"L", b"N", size, columns.shape[1], 1.0, columns, size, 1.0, total, size)
+
+
+def pack(matrix: Floats) -> Floats:
+    """The lower triangle as a vector, which takes half the room."""
+    triangle = np.empty(len(matrix) * (len(matrix) + 1) // 2, np.float32)
+    _call("lapack", "strttp", b"L", len(matrix), matrix, len(matrix), triangle, ctypes.c_int())
+    return triangle
+
+
+def unpack(triangle: Floats, matrix: Floats) -> None:
+    _call("lapack", "stpttr", b"L", len(matrix), triangle, matrix, len(matrix), ctypes.c_int())
 
 
 def factorise(matrix: Floats) -> bool:

@@ -9,13 +9,12 @@ import plotly.graph_objects as go
 
 from analysis.association.inflation import Inflation
 from analysis.association.manhattan import Manhattan
-from analysis.association.qq import QQ
+from analysis.association.qq import QQ, null_band
 from analysis.genome import chromosome_name
 from components.figures.manhattan import NEGLOG10P, manhattan_figure
-from components.figures.marks import LEGEND_ABOVE, axis_suffix, bars
+from components.figures.marks import LEGEND_ABOVE, axis_suffix, band, bars, diagonal
 from components.figures.palette import Look
-from components.figures.qq import Curve, curves_figure
-from components.figures.theme import ACCENT, GREY, WARM, new_figure, plain, scatter, translucent
+from components.figures.theme import ACCENT, FAINT, GREY, WARM, new_figure, plain, scatter, translucent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,34 +74,40 @@ def qq_panels(panels: Sequence[Panel], ceiling: float | None) -> go.Figure:
         place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.02, "y": 1, "align": "left"}
         text = f"<b>{plain(panel.label)}</b><br>{plain(panel.reading)}"
         labels.append({"text": text, "xanchor": "left", "yanchor": "top", **place})
-        own = _qq_traces(panel, ceiling) or [go.Scatter(showlegend=False)]
-        traces += [trace.update(xaxis=x, yaxis=y) for trace in own]
-    figure = (
-        new_figure(annotations=labels, legend=LEGEND_ABOVE, margin_b=50)
-        .update_layout(axes)
-        .add_traces(traces)
-    )
-    if any(panel.marked is not None for panel in panels):
+        own = _qq_traces(panel, panel.qq, ceiling) if panel.qq else [{}]
+        traces += [trace | {"type": "scatter", "xaxis": x, "yaxis": y, "showlegend": False} for trace in own]
+    if is_marked := any(panel.marked is not None for panel in panels):
         key = {"name": "Lactase-like variant, which has no effect", "mode": "markers", "marker": _MARK}
-        figure.add_scatter(x=[None], y=[None], **key).update_layout(showlegend=True)
+        traces.append(key | {"x": [None], "y": [None]})
+    # In one call: Plotly takes several times as long to update a figure as to make it.
+    layout = {"template": {}, "annotations": labels, "legend": LEGEND_ABOVE, "margin": {"b": 50}}
+    figure = go.Figure(traces, layout | axes | {"showlegend": is_marked})
     return _shared_titles(figure, f"Observed {NEGLOG10P}", f"Expected {NEGLOG10P}")
 
 
-def _qq_traces(panel: Panel, ceiling: float | None) -> list[Any]:
-    if not panel.qq:
-        return []
-    figure = curves_figure([Curve(panel.label, None, panel.qq, Look(panel.look.colour, "circle"))], ceiling)
-    figure.update_traces(marker_size=4.5)
+def _qq_traces(panel: Panel, qq: QQ, ceiling: float | None) -> list[dict[str, Any]]:
+    expected, low, high = null_band(qq.variants)
+    traces = [band(expected, low, high, FAINT), diagonal(0, expected[0], "solid")]
+    traces, top = [trace.to_plotly_json() for trace in traces], ceiling or np.inf
+    hover = f"{plain(panel.label)}<br>expected %{{x:.2f}}, observed %{{customdata:.2f}}<extra></extra>"
+    for rows, symbol in ((qq.observed <= top, "circle"), (qq.observed > top, "triangle-up-open")):
+        if rows.any():
+            x, y = (values[rows].astype(np.float32) for values in (qq.expected, qq.observed))
+            marker = {"color": panel.look.colour, "symbol": symbol, "size": 4.5}
+            style = {"mode": "markers", "marker": marker, "hovertemplate": hover}
+            traces.append({"x": x, "y": np.minimum(y, top), "customdata": y} | style)
     if panel.marked is not None:
-        figure.add_scatter(
-            x=[np.interp(panel.marked, panel.qq.observed[::-1], panel.qq.expected[::-1])],
-            y=[min(panel.marked, ceiling or np.inf)],
-            mode="markers",
-            marker=_MARK,
-            cliponaxis=False,
-            hovertemplate=f"Lactase-like variant: {NEGLOG10P} = {panel.marked:.2f}<extra></extra>",
+        traces.append(
+            {
+                "x": [np.interp(panel.marked, qq.observed[::-1], qq.expected[::-1])],
+                "y": [min(panel.marked, top)],
+                "mode": "markers",
+                "marker": _MARK,
+                "cliponaxis": False,
+                "hovertemplate": f"Lactase-like variant: {NEGLOG10P} = {panel.marked:.2f}<extra></extra>",
+            }
         )
-    return list(figure.update_traces(showlegend=False).data)
+    return traces
 
 
 def _stack(figure: go.Figure, labels: Sequence[str], top: float) -> go.Figure:

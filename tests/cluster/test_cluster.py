@@ -127,7 +127,7 @@ def test_a_power_curve_is_the_local_one_and_is_spread_over_both_workers(cluster)
     with on_cluster(cluster.address), cluster.counting() as done:
         remote = curve()
     pd.testing.assert_frame_equal(remote, curve())
-    assert len([worker for name, worker in done if name == "power_curve.point"]) == 2
+    assert len([worker for name, worker in done if name == "simulate_points.point"]) == 2
 
 
 def test_a_server_sends_a_pages_work_to_the_cluster(cluster, empty_cache):
@@ -145,7 +145,7 @@ def test_a_server_sends_a_pages_work_to_the_cluster(cluster, empty_cache):
             assert server.wait(60) == 0
         finally:
             server.kill()
-    assert any(name == "power_curve.point" for name, _ in done)
+    assert any(name == "simulate_points.point" for name, _ in done)
 
 
 def test_a_large_array_travels_once_and_again_if_it_changes(cluster):

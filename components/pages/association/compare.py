@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from analysis.errors import InputError
 from analysis.genome import chromosome_name
 from analysis.gwas.settings import TITLES, Method
 from analysis.runtime.jobs import share_so_far
+from analysis.runtime.progress import listening, report_progress
 from components.figures.association import Panel, lambda_by_pcs_figure, qq_panels
 from components.figures.manhattan import manhattan_figure
 from components.figures.palette import Look
@@ -24,7 +26,7 @@ from components.spec.page import Card, NothingToShow, Tab, Visit
 from components.wording import counted, listed, p_value
 
 if TYPE_CHECKING:
-    from analysis.gwas.verdict import Verdict
+    from analysis.gwas.verdict import Truth, Verdict
 
 _LOOK = Look(ACCENT, "circle")
 _SHARE_EVERY_SECONDS = 1.5
@@ -39,28 +41,38 @@ class _Comparison:
     refusals: dict[str, str] = field(default_factory=dict)
 
 
-def _judged(question: Question, method: Method) -> "Verdict":
+def _judged(question: Question, method: Method, truth: "Truth | None") -> "Verdict":
     from analysis.gwas.methods import scan_by, tested_variants
-    from analysis.gwas.verdict import judge, truth_of
+    from analysis.gwas.verdict import judge
 
     cohort, settings = question.cohort, question.settings
     scan, used = scan_by(method, cohort, settings), tested_variants(cohort, settings)
-    return judge(scan, cohort.genotypes.variants, used, question.threshold.neglog10p, truth_of(cohort))
+    return judge(scan, cohort.genotypes.variants, used, question.threshold.neglog10p, truth)
 
 
 def _filling_in(question: Question, exhibit: Callable[[_Comparison], Exhibit]) -> Exhibit:
     """Show the methods that are done while the slower ones run. A fault in the first is a fault in all."""
     from analysis.gwas.methods import applicable
+    from analysis.gwas.verdict import truth_of
 
-    methods = applicable(question.cohort, list(Method))
-    comparison, shared = _Comparison([TITLES[method] for method in methods]), -math.inf
-    for method, title in zip(methods, comparison.titles, strict=True):
-        is_due = method is Method.MIXED or time.monotonic() > shared + _SHARE_EVERY_SECONDS
-        if comparison.verdicts and is_due:
+    methods, outside = applicable(question.cohort, list(Method)), copy_context()
+    comparison = _Comparison([TITLES[method] for method in methods])
+    shared_at, shared_count = -math.inf, 0
+
+    def while_working(step: str, fraction: float) -> None:
+        """What comes from the cache reports no progress, and so is drawn only once."""
+        nonlocal shared_at, shared_count
+        outside.run(report_progress, step, fraction)
+        is_due = method is methods[-1] or time.monotonic() > shared_at + _SHARE_EVERY_SECONDS
+        if is_due and len(comparison.verdicts) > shared_count:
             share_so_far(exhibit(comparison))
-            shared = time.monotonic()
+            shared_at, shared_count = time.monotonic(), len(comparison.verdicts)
+
+    truth = truth_of(question.cohort)
+    for method, title in zip(methods, comparison.titles, strict=True):
         try:
-            comparison.verdicts[title] = _judged(question, method)
+            with listening(while_working):
+                comparison.verdicts[title] = _judged(question, method, truth)
         except InputError as error:
             if method is methods[0]:
                 raise
@@ -141,7 +153,7 @@ def manhattan(_visit: Visit, question: Question) -> Exhibit:
 
     cohort = question.cohort
     method = applicable(cohort, [question.method, Method.TRANSMISSION])[0]
-    verdict = _judged(question, method)
+    verdict = _judged(question, method, None)
     plot = manhattan_points(verdict.tested)
     if plot.points.empty:
         raise NothingToShow("No variant is on a human chromosome, so there is no Manhattan plot.")

@@ -1,11 +1,14 @@
 """The power of the local-ancestry test against the ordinary one, simulated as the controls move."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from analysis.gwas.settings import Scenario
 from analysis.runtime.cache import cached
+from analysis.runtime.jobs import share_so_far
 from components.figures.power import power_figure
 from components.pages.association.controls import Threshold, ask_threshold
 from components.spec.exhibit import Exhibit
@@ -20,6 +23,7 @@ class _Setting:
     curve: tuple[float, ...]
 
 
+_SHARE_EVERY_SECONDS = 0.7
 _FREQUENCIES = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7)
 _SETTINGS = {
     "odds_ratio": _Setting("Odds ratio in A", (1, 3, 0.05), (1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 2, 2.2)),
@@ -58,11 +62,27 @@ def ask(form: Form) -> Experiment:
 
 
 def _exhibit(experiment: Experiment, title: str) -> Exhibit:
-    from analysis.gwas.power import power_curve
+    from analysis.gwas.power import simulate_points
 
-    setting = _SETTINGS[experiment.varied]
-    inputs = experiment.scenario, experiment.varied, np.array(setting.curve), experiment.threshold.neglog10p
-    curve = cached(("gwas power", experiment), lambda: power_curve(*inputs, experiment.replicates))
+    scenario, varied, replicates = experiment.scenario, experiment.varied, experiment.replicates
+    values = np.array(_SETTINGS[varied].curve)
+
+    def simulate() -> list[pd.DataFrame]:
+        points, shared_at = [], time.monotonic()
+        for point in simulate_points(scenario, varied, values, replicates):
+            points.append(point)
+            if 1 < len(points) < len(values) and time.monotonic() > shared_at + _SHARE_EVERY_SECONDS:
+                share_so_far(_drawn(points, experiment, title))
+                shared_at = time.monotonic()
+        return points
+
+    return _drawn(cached(("gwas power", scenario, varied, replicates), simulate), experiment, title)
+
+
+def _drawn(points: list[pd.DataFrame], experiment: Experiment, title: str) -> Exhibit:
+    from analysis.gwas.power import power_of
+
+    setting, curve = _SETTINGS[experiment.varied], power_of(points, experiment.threshold.neglog10p)
     power = curve.pivot(index="value", columns="test", values="power")
     gain = power["joint"] - power["ordinary"]
     at = float(gain.index[int(gain.abs().argmax())])

@@ -6,7 +6,7 @@ from scipy.optimize import minimize_scalar
 from statsmodels.stats.contingency_tables import StratifiedTable
 
 from analysis.errors import InputError
-from analysis.gwas import methods
+from analysis.gwas import methods, mixed
 from analysis.gwas.cohort import Cohort
 from analysis.gwas.export import export_methods
 from analysis.gwas.methods import inflation_by_pcs, scan_by, scans_within_groups, strata_of
@@ -123,6 +123,16 @@ def test_the_mixed_model_matches_dense_generalised_least_squares(tmp_path):
         _, beta, se = solve(h, np.arange(600) // 200 != row // 200, counts[row])
         assert table["beta"][row] == pytest.approx(beta, abs=0.01 * se)
         assert table["se"][row] == pytest.approx(se, rel=0.005)
+
+
+def test_kinship_serves_other_covariates_and_gives_what_a_fresh_one_does(confounded, monkeypatch):
+    cohort = cohort_in(confounded[0], "y", "age")
+    methods._mixed(cohort_in(confounded[0], "y"))
+    with monkeypatch.context() as patch:
+        patch.delattr(mixed, "add_products")
+        shared = methods._mixed(cohort)
+    monkeypatch.setattr(mixed, "_KEPT_BYTES", 0)
+    pd.testing.assert_frame_equal(shared.table, methods._mixed(cohort).table, check_exact=True)
 
 
 def test_clusters_find_the_populations_and_one_pc_removes_inflation(confounded):

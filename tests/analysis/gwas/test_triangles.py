@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.gwas.triangles import add_products, factorise, whiten
+from analysis.gwas.triangles import add_products, factorise, pack, unpack, whiten
 
 
 def test_the_routines_match_numpy_and_refuse_other_layouts():
@@ -15,3 +15,9 @@ def test_the_routines_match_numpy_and_refuse_other_layouts():
     assert not factorise(-np.eye(7, dtype=np.float32, order="F"))
     with pytest.raises(ValueError, match="Fortran"):
         add_products(matrix, np.ascontiguousarray(columns))
+
+
+def test_a_lower_triangle_survives_packing():
+    matrix, room = np.arange(16, dtype=np.float32).reshape(4, 4).T, np.zeros((4, 4), np.float32, order="F")
+    unpack(pack(matrix), room)
+    np.testing.assert_array_equal(room, np.tril(matrix))
