@@ -2,9 +2,9 @@
 
 import io
 import re
-import shutil
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
@@ -22,9 +22,10 @@ from analysis.readers.genotypes import Genotypes
 from analysis.readers.read_ahead import map_ahead
 from analysis.readers.tracts import AnyTracts, TractBlocks
 from analysis.readers.tracts.scratch import Frames, with_progress
+from analysis.runtime.parts import part_of, remove_abandoned
 from analysis.study.inputs import Input
 from analysis.study.result_folders import any_simulated, describe_results
-from analysis.writing import output_paths, replacing, tsv_bytes
+from analysis.writing import output_paths, replacing, together, tsv_bytes
 
 TABLES = ("tracts.tsv", "tracts_repaired.tsv", "switches.tsv")
 MODEL, EXPORTS = "model.json", "export"
@@ -39,28 +40,31 @@ def write_tables(
 ) -> None:
     """`paths` are those of `TABLES`."""
     simulated = any_simulated(inputs)
-    _write_table(paths[0], called.frames)
-    if repaired.frames is called.frames:
-        with paths[0].open("rb") as same, replacing(paths[1]) as file:
-            shutil.copyfileobj(same, file)
-    else:
-        _write_table(paths[1], repaired.frames)
-    _write_table(paths[2], switches)
     ignored = [TABLES[2], MODEL, f"{EXPORTS}/*"]
-    describe_results(
-        paths[0].parent, "paint or repair", ignored, simulated=simulated, build=called.account.build
-    )
+    with together():
+        if repaired.frames is called.frames:
+            _write_table(called.frames, *paths[:2])
+        else:
+            _write_table(called.frames, paths[0])
+            _write_table(repaired.frames, paths[1])
+        _write_table(switches, paths[2])
+        describe_results(
+            paths[0].parent, "paint or repair", ignored, simulated=simulated, build=called.account.build
+        )
 
 
-def _write_table(path: Path, frames: Frames) -> None:
+def _write_table(frames: Frames, *paths: Path) -> None:
     unknown = unknown_columns(frames)
 
     def text(block: tuple[int, pd.DataFrame]) -> bytes:
         rounded = named_chromosomes(block[1], unknown).round({"start_cm": 4, "end_cm": 4, "confidence": 4})
         return tsv_bytes(rounded, header=block[0] == 0)
 
-    with replacing(path) as file:
-        file.writelines(map_ahead(text, enumerate(with_progress(f"Writing {path.name}", frames))))
+    with ExitStack() as stack:
+        files = [stack.enter_context(replacing(path)) for path in paths]
+        for piece in map_ahead(text, enumerate(with_progress(f"Writing {paths[0].name}", frames))):
+            for file in files:
+                file.write(piece)
 
 
 def repaired_cohort(item: Input, repaired: AnyTracts, switches: Frames) -> RepairedCohort:
@@ -101,11 +105,9 @@ def exported_files(
 def write_exports(out: Path, files: Mapping[str, Iterator[bytes]], inputs: Iterable[Path]) -> None:
     if files:
         for path, content in zip(output_paths(out / EXPORTS, files, inputs), files.values(), strict=True):
-            # Under this name `replacing` does not compress it again.
-            plain = path.with_name(f".{path.name}.part")
-            with replacing(plain) as file:
+            remove_abandoned(path.parent)
+            with part_of(path) as part, part.open("wb") as file:  # `replacing` would compress it again.
                 file.writelines(encoded(path.name, content))
-            plain.replace(path)
 
 
 def zipped(files: Mapping[str, Iterator[bytes]]) -> bytes:

@@ -57,7 +57,7 @@ def paint(
     from analysis.readers.source import Kind
     from analysis.study.people import join_people
     from analysis.study.study import study_of
-    from analysis.writing import output_paths, replacing
+    from analysis.writing import output_paths, replacing, together
     from components.wording import dropped_note, people, ranked_shares
 
     given = (
@@ -79,9 +79,10 @@ def paint(
         second_pass=second_pass,
         threads=threads,
     )
-    folder.write_tables(tables, result.tracts, result.repaired, result.switches, inputs)
-    with replacing(model_file) as file:
-        file.write((json.dumps(result.facts(), indent=2) + "\n").encode())
+    with together():
+        folder.write_tables(tables, result.tracts, result.repaired, result.switches, inputs)
+        with replacing(model_file) as file:
+            file.write((json.dumps(result.facts(), indent=2) + "\n").encode())
     if export:
         cohort = folder.repaired_cohort(items[0], result.repaired, result.switches)
         folder.write_exports(
