@@ -15,8 +15,9 @@ Ambiguous = Literal["auto", "keep", "drop"]
 
 SAME_STRAND_EVIDENCE, MOST_FLIPPED = 10, 0.01
 CLEAR_FREQUENCY = 0.4
+MOST_MOVED = 0.5
 _BASES = ("A", "C", "G", "T")  # coded 0 to 3, so that a base's complement is 3 minus its code
-_NO_NAME = ("", ".")
+NO_NAMES = ("", ".")
 
 
 class Outcome(IntEnum):
@@ -112,7 +113,7 @@ def match_alleles(query: pd.DataFrame, target: pd.DataFrame, ambiguous: Ambiguou
     named = np.flatnonzero((outcomes < Outcome.AMBIGUOUS) & (own >= 0))
     named = named[theirs[rows[named]] >= 0]
     moved = float(np.mean(own[named] != theirs[rows[named]])) if len(named) else 0.0
-    if moved <= 0.5:
+    if moved <= MOST_MOVED:
         _improve(rows, outcomes, _pairs(np.where(outcomes < Outcome.AMBIGUOUS, -1, own), theirs), alleles)
 
     found = np.flatnonzero(outcomes < Outcome.AMBIGUOUS)
@@ -142,9 +143,21 @@ def match_alleles(query: pd.DataFrame, target: pd.DataFrame, ambiguous: Ambiguou
     return AlleleMatch(np.where(usable, rows, -1), outcomes, palindromic & usable, moved)
 
 
+def best_fits(query: pd.DataFrame, target: pd.DataFrame, by: Literal["id", "position"]) -> tuple[Ints, Ints]:
+    """One step of `match_alleles`: for each of the query's rows, the target's row (or -1) and the `Outcome`.
+
+    Of the target's rows with the same ID or position, it is the first of those whose alleles fit best. So
+    the query may come in parts, each with only those of the target's rows that could be its candidates.
+    """
+    rows, outcomes = np.full(len(query), -1), np.full(len(query), Outcome.ABSENT, np.int8)
+    keys = _id_keys(query, target) if by == "id" else (_position_keys(query), _position_keys(target))
+    _improve(rows, outcomes, _pairs(*keys), _allele_codes(query, target))
+    return rows, outcomes
+
+
 def _allele_codes(query: pd.DataFrame, target: pd.DataFrame) -> list[Ints]:
     """The query's effect and other alleles, then the target's; -1 where unknown."""
-    known = {base: code for code, base in enumerate(_BASES)} | dict.fromkeys((*_NO_NAME, "0"), -1)
+    known = {base: code for code, base in enumerate(_BASES)} | dict.fromkeys((*NO_NAMES, "0"), -1)
     coded: list[Ints] = []
     for table in (query, target):
         for name in ("effect_allele", "other_allele"):
@@ -158,7 +171,7 @@ def _id_keys(query: pd.DataFrame, target: pd.DataFrame) -> tuple[Ints, Ints]:
     if "id" not in query or "id" not in target:
         return np.full(len(query), -1), np.full(len(target), -1)
     ids = pd.concat([query["id"], target["id"]], ignore_index=True).astype("str")
-    codes = np.where(ids.isin(_NO_NAME), -1, pd.factorize(ids)[0])
+    codes = np.where(ids.isin(NO_NAMES), -1, pd.factorize(ids)[0])
     return codes[: len(query)], codes[len(query) :]
 
 

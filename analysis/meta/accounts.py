@@ -16,16 +16,19 @@ def cohort_table(analysis: MetaAnalysis) -> pd.DataFrame:
             "cohort": entry.label,
             "group": entry.group,
             "n": entry.n,
-            "lambda_gc": entry.inflation.lambda_gc if entry.inflation.is_meaningful else float("nan"),
+            "lambda_gc": entry.about.inflation.lambda_gc
+            if entry.about.inflation.is_meaningful
+            else float("nan"),
             "variants": entry.used,
-            "left out": sum(entry.account.dropped.values()) + sum(entry.counts.get(n, 0) for n in LEFT_OUT),
+            "left out": sum(entry.about.account.dropped.values())
+            + sum(entry.counts.get(n, 0) for n in LEFT_OUT),
         }
         for entry in entries
     )
     counts = (
         pd.DataFrame(
             entry.counts
-            | entry.account.dropped
+            | entry.about.account.dropped
             | {BY_FREQUENCY: entry.by_frequency, "indels as I/D": entry.recoded}
             for entry in entries
         )

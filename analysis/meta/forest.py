@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from analysis.errors import InputError
 from analysis.genome import UNPLACED, chromosome_name
 from analysis.meta import models
-from analysis.meta.blocks import Block, names_in
+from analysis.meta.blocks import Block
 from analysis.meta.pooling import MODELS, MetaAnalysis
 from analysis.readers.sumstats.pvalues import neglog10p_of_z
 from analysis.regions import parse_region
@@ -50,17 +50,27 @@ def variant_key(variant: pd.Series) -> str:
     return ":".join([chromosome_name(variant["chrom"]), str(variant["pos"]), *alleles])
 
 
-def _place_of_name(analysis: MetaAnalysis, name: str) -> int | None:
-    def compute() -> int | None:
-        names = names_in(analysis.pool)
-        ids = pa.array(names["id"])
-        rows = (
-            pc.index(ids, spelling).as_py() for spelling in dict.fromkeys((name, name.lower(), name.upper()))
-        )
-        row = next((row for row in rows if row >= 0), None)
-        return None if row is None else int(names["chrom"].iloc[row]) << 32 | int(names["pos"].iloc[row])
+def _ranks_of_name(analysis: MetaAnalysis, name: str) -> list[int]:
+    """The place of the first variant so called; if it has none, the rank of each such variant without one."""
+
+    def compute() -> list[int]:
+        spellings = list(dict.fromkeys((name, name.lower(), name.upper())))
+        named = pa.concat_tables(
+            table.select(["id", "row", "rank"]).filter(pc.is_in(table["id"], pa.array(spellings)))
+            for table in analysis.stored.each_variants("Looking for the variant")
+        ).to_pylist()
+        if not named:
+            return []
+        first = min(named, key=lambda each: (spellings.index(each["id"]), each["row"]))["rank"]
+        return [first] if first > 0 else [each["rank"] for each in named if each["rank"] < 0]
 
     return cached(("meta place", analysis.pool.key, name), compute)
+
+
+def _block_at(analysis: MetaAnalysis, ranks: list[int]) -> Block:
+    blocks = np.unique(analysis.found.edges.searchsorted(ranks, "right")).tolist()
+    tables = map(analysis.stored.variants, blocks)
+    return analysis.block(pa.concat_tables(t.filter(np.isin(t["rank"].to_numpy(), ranks)) for t in tables))
 
 
 def _find(analysis: MetaAnalysis, text: str) -> tuple[Block, np.ndarray]:
@@ -68,12 +78,12 @@ def _find(analysis: MetaAnalysis, text: str) -> tuple[Block, np.ndarray]:
     parts = text.split(":")
     region = parse_region(":".join(parts[:2])) if len(parts) > 1 and "-" not in parts[1] else None
     for by_name in (False, True)[region is None :]:
-        place = (
-            region.chrom << 32 | region.start if region and not by_name else _place_of_name(analysis, text)
+        ranks = (
+            [region.chrom << 32 | region.start] if region and not by_name else _ranks_of_name(analysis, text)
         )
-        if place is None:
+        if not ranks:
             continue
-        block = analysis.block(int(analysis.found.edges.searchsorted(place, "right")), place)
+        block = _block_at(analysis, ranks)
         table = block.variants
         fits = (table["id"].str.lower() == text.lower()).to_numpy() if by_name else np.ones(len(table), bool)
         for allele in () if by_name else map(str.upper, parts[2:]):

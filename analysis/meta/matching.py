@@ -1,70 +1,30 @@
-"""Finding a cohort's variants in a common list: swaps, strands, A/T and C/G variants, and indels."""
+"""Finding a cohort's variants in a common list: swaps, strands, A/T and C/G variants, and indels.
 
+Every decision that rests on a whole file is taken from `Keyed`. Names are loaded a batch at a time, and only
+for the rows that position and alleles leave open.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from analysis.alleles import MOST_FLIPPED, SAME_STRAND_EVIDENCE, Outcome, match_alleles
-from analysis.arrays import Bools, Floats, Ints
-from analysis.meta.cohort import ALLELES
-from analysis.regions import genome_keys
+from analysis.alleles import MOST_FLIPPED, MOST_MOVED, SAME_STRAND_EVIDENCE, Outcome, best_fits
+from analysis.arrays import Bools, Floats, Ints, slices
+from analysis.meta.columns import ALLELES
+from analysis.meta.keys import INDEL_CODE, PAIR_BITS, Keyed, Mark, mixed
+from analysis.runtime.progress import report_progress
 
 LEAST_TOLERANCE = 0.2
 """Frequencies this close always count as alike, which leaves those from 0.4 to 0.6 undecided."""
 
-_PAIR_BITS = 26
+BATCH_ROWS = 1 << 19
 _GAPS_SAMPLED = 50_000
-_INDEL_CODE = r"[ID]\d*"
-
-
-@dataclass(frozen=True)
-class Keyed:
-    """A table with `id`, `chrom`, `pos`, categorical alleles and `frequency`, and what finds its rows."""
-
-    table: pd.DataFrame
-
-    @cached_property
-    def alleles(self) -> tuple[Ints, Ints]:
-        """A hash of each row's effect allele, and of its other one."""
-        effect, other = (
-            self._by_allele(name, pd.util.hash_array(self._words(name)).astype(np.uint32)) for name in ALLELES
-        )
-        return effect, other
-
-    @cached_property
-    def bases(self) -> tuple[Ints, Ints]:
-        """A, C, G and T as 1 to 4, and anything else as 0."""
-        codes = (pd.Index(list("ACGT")).get_indexer(pd.Index(self._words(name))) + 1 for name in ALLELES)
-        effect, other = (
-            self._by_allele(name, code.astype(np.int8)) for name, code in zip(ALLELES, codes, strict=True)
-        )
-        return effect, other
-
-    @cached_property
-    def keys(self) -> Ints:
-        """The position and the unordered pair of alleles. They sort in genome order."""
-        pair = (self.alleles[0] + self.alleles[1]) >> (32 - _PAIR_BITS)
-        keys: Ints = (
-            genome_keys(self.table["chrom"].to_numpy(), self.table["pos"].to_numpy()) << _PAIR_BITS | pair
-        )
-        return keys
-
-    @cached_property
-    def order(self) -> Ints:
-        return np.argsort(self.keys, kind="stable")
-
-    @cached_property
-    def ascending(self) -> Ints:
-        return self.keys.take(self.order)
-
-    def _words(self, name: str) -> np.ndarray:
-        return self.table[name].cat.categories.to_numpy(object)
-
-    def _by_allele(self, name: str, values: Ints) -> Ints:
-        taken: Ints = np.append(values, values.dtype.type(0)).take(self.table[name].cat.codes.to_numpy())
-        return taken
+_MOST_SIEVE_BITS = 25
 
 
 @dataclass(frozen=True)
@@ -89,65 +49,182 @@ class Match:
     other_strand: bool
 
 
-def match(own: Keyed, common: Keyed, *, other_build: bool = False) -> Match:
-    """Rows with the same position and alleles pair off at once; `match_alleles` takes the rest."""
-    rows, outcomes = _exact(own, common)
-    if other_build or 2 * np.count_nonzero(rows >= 0) < min(len(own.table), len(common.table)):
-        rows[:], outcomes[:] = (
-            -1,
-            Outcome.ABSENT,
-        )  # On another build, the few that paired off did so by chance.
-    is_free = np.ones(len(common.table) + 1, bool)
+def rows_where(is_wanted: Bools) -> Ints:
+    """`np.flatnonzero`, in half the memory."""
+    rows, count = np.empty(np.count_nonzero(is_wanted), np.int32), 0
+    for part in slices(len(is_wanted), BATCH_ROWS):
+        found = np.flatnonzero(is_wanted[part]) + part.start
+        rows[count : (count := count + len(found))] = found
+    return rows
+
+
+def match(own: Keyed, common: Keyed, order: Ints, *, other_build: bool = False) -> Match:
+    """Rows with the same position and alleles pair off at once; the rest go by ID, then by position.
+
+    `order` is the list's `placed_in_order`.
+    """
+    rows, outcomes, repeats = _exact(own, common, order)
+    if other_build or 2 * np.count_nonzero(rows >= 0) < min(len(own), len(common)):
+        # On another build, the few that paired off did so by chance.
+        rows[:], outcomes[:] = -1, Outcome.ABSENT
+    is_free = np.ones(len(common) + 1, bool)
     is_free[rows] = False
-    asked, free = np.flatnonzero(rows < 0), np.flatnonzero(is_free[:-1])
     recoded, moved = 0, other_build
-    if len(asked) and len(free):
-        query, target = own.table.iloc[asked], common.table.iloc[free]
-        found = match_alleles(query.drop(columns="pos") if other_build else query, target, "keep")
-        moved |= found.moved > 0.5 and len(asked) == len(rows)
-        rows[asked], outcomes[asked] = np.where(found.matched, free[found.rows], -1), found.outcomes
-        is_free[rows[asked]] = False
-        left = asked[found.outcomes == Outcome.OTHER_ALLELES], np.flatnonzero(is_free[:-1])
-        recoded = _match_indels(own.table, common.table, *left, rows, outcomes)
+    if is_free[:-1].any() and len(asked := rows_where(rows < 0)):
+        found, fits, is_elsewhere = _pair_off(own, common, asked, is_free[:-1], by_place=not other_build)
+        moved |= is_elsewhere and len(asked) == len(rows)
+        rows[asked], outcomes[asked] = found, fits
+        is_free[found] = False
+        if own.has_codes or common.has_codes:
+            unfit = asked[fits == Outcome.OTHER_ALLELES.value]
+            recoded = _match_indels(own, common, unfit, is_free[:-1], rows, outcomes)
+        del asked, found, fits
     by_frequency, other_strand = _settle_strands(own, common, rows, outcomes)
-    _mark_repeats(own, rows, outcomes)
+    outcomes[repeats] = outcomes[_unplaced_repeats(own)] = Outcome.REPEATED
     rows[outcomes >= Outcome.AMBIGUOUS.value] = -1
     return Match(rows, outcomes, by_frequency, recoded, moved, other_strand)
 
 
-def _exact(own: Keyed, common: Keyed) -> tuple[Ints, Ints]:
-    rows = np.full(len(own.table), -1, np.int32)
-    if not len(common.table):
-        return rows, np.full(len(rows), Outcome.ABSENT, np.int8)
-    at = np.minimum(common.ascending.searchsorted(own.ascending), len(common.table) - 1)
-    rows[own.order] = np.where(common.ascending[at] == own.ascending, common.order[at], -1)
-    rows[own.table["pos"].to_numpy() == 0] = -1
-    outcomes = (own.alleles[0] != common.alleles[0][rows]).astype(np.int8)
-    outcomes[rows < 0] = Outcome.ABSENT.value
-    return rows, outcomes
+def _exact(own: Keyed, common: Keyed, their_order: Ints) -> tuple[Ints, Ints, Ints]:
+    """Rows and outcomes by position and alleles; and the cohort's rows that are listed twice."""
+    order = own.placed_in_order()
+    repeats = [order[:0]]
+    rows, outcomes = np.full(len(own), -1, np.int32), np.full(len(own), Outcome.ABSENT, np.int8)
+    sides = (own.keys, order), (common.keys, their_order)
+    cuts = np.unique(np.concatenate([keys[ranked[::BATCH_ROWS]] for keys, ranked in sides]))
+    stretches = (
+        pairwise([*(bisect_left(ranked, cut, key=keys.__getitem__) for cut in cuts), len(ranked)])
+        for keys, ranked in sides
+    )
+    for done, (own_ends, their_ends) in enumerate(zip(*stretches, strict=True)):
+        report_progress("Matching positions", done / len(cuts))
+        mine, theirs = order[slice(*own_ends)], their_order[slice(*their_ends)]
+        wanted, offered = own.keys.take(mine), common.keys.take(theirs)
+        repeats += _repeats(own, mine, wanted)
+        if len(theirs):
+            at = np.minimum(offered.searchsorted(wanted), len(theirs) - 1)
+            is_same = offered[at] == wanted
+            mine, theirs = mine[is_same], theirs[at[is_same]]
+            rows[mine] = theirs
+            outcomes[mine] = (own.marks.take(mine) ^ common.marks.take(theirs)) & Mark.ORDER.value
+    return rows, outcomes, np.concatenate(repeats)
 
 
-def _as_indels(table: pd.DataFrame) -> tuple[pd.DataFrame, Bools]:
-    """With the longer allele as I and the shorter as D; and which rows were written that way."""
+def _repeats(own: Keyed, rows: Ints, ascending: Ints) -> list[Ints]:
+    """The first of a variant's rows counts. A/AT beside AT/A may be two variants, so neither does."""
+    again = np.flatnonzero(ascending[1:] == ascending[:-1])
+    first, later = rows[again], rows[again + 1]
+    mirrored = (own.has(Mark.ORDER, first) != own.has(Mark.ORDER, later)) & ~own.has(Mark.SNP, first)
+    return [later, first[mirrored]]
+
+
+def _unplaced_repeats(own: Keyed) -> Ints:
+    """Rows without a position whose ID and alleles an earlier such row has."""
+    named = rows_where(~own.is_placed & own.has(Mark.NAMED))
+
+    def hashes(rows: Ints) -> Ints:
+        return own.ids[rows].astype(np.int64) << PAIR_BITS | own.keys[rows]
+
+    ascending, parts = np.empty(len(named), np.int64), slices(len(named), BATCH_ROWS)
+    for part in parts:
+        ascending[part] = hashes(named[part])
+    ascending.sort()
+    if not len(twice := ascending[1:][ascending[1:] == ascending[:-1]]):
+        return named[:0]
+    alike = np.concatenate([named[part][np.isin(hashes(named[part]), twice)] for part in parts])
+    repeated: Ints = alike[own.frame(alike)[["id"]].assign(key=own.keys[alike]).duplicated().to_numpy()]
+    return repeated
+
+
+def _pair_off(
+    own: Keyed,
+    common: Keyed,
+    asked: Ints,
+    is_free: Bools,
+    *,
+    by_place: bool = True,
+    rewrite: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table,
+) -> tuple[Ints, Ints, bool]:
+    """The rule of `match_alleles`, in batches.
+
+    For each of `asked`, a free row (or -1) and the outcome; and whether most IDs lie at other positions.
+    """
+    rows, outcomes = np.full(len(asked), -1, np.int32), np.full(len(asked), Outcome.ABSENT, np.int8)
+    free, parts = rows_where(is_free), slices(len(asked), BATCH_ROWS)
+
+    def improve(by: Literal["id", "position"]) -> None:
+        offered = _hashes(common, free, by)
+        for part in parts if offered.any() else ():
+            report_progress(f"Matching by {'ID' if by == 'id' else by}", part.start / len(asked))
+            at = np.flatnonzero(outcomes[part] >= Outcome.AMBIGUOUS.value) + part.start
+            wanted = _hashes(own, asked[at], by)
+            near = _among(offered, wanted)
+            if len(at := at[_among(wanted, offered[near])]):
+                found, fits = best_fits(rewrite(own.frame(asked[at])), rewrite(common.frame(free[near])), by)
+                better = fits < outcomes[at]
+                rows[at[better]], outcomes[at[better]] = free[near[found[better]]], fits[better]
+
+    improve("id")
+    compared = differing = 0
+    for part in parts if by_place else ():
+        is_named = outcomes[part] < Outcome.AMBIGUOUS.value
+        mine, theirs = own.places(asked[part][is_named]), common.places(rows[part][is_named])
+        are_placed = (mine > 0) & (theirs > 0)
+        compared += int(np.count_nonzero(are_placed))
+        differing += int(np.count_nonzero(are_placed & (mine != theirs)))
+    is_elsewhere = differing > MOST_MOVED * compared
+    if by_place and not is_elsewhere:
+        improve("position")
+    is_taken = np.zeros(len(common), bool)
+    for part in parts:
+        at = np.flatnonzero(outcomes[part] < Outcome.AMBIGUOUS.value) + part.start
+        outcomes[at[is_taken[rows[at]] | pd.Index(rows[at]).duplicated()]] = Outcome.REPEATED
+        is_taken[rows[at]] = True
+    rows[outcomes >= Outcome.AMBIGUOUS.value] = -1
+    return rows, outcomes, is_elsewhere
+
+
+def _hashes(table: Keyed, rows: Ints, by: str) -> Ints:
+    """32 bits for each row's ID or position; 0 without one."""
+    if by == "id":
+        return table.ids[rows]
+    hashes = np.empty(len(rows), np.uint32)
+    for part in slices(len(rows), BATCH_ROWS):
+        places = table.places(rows[part])
+        hashes[part] = np.maximum(mixed(places) >> 32, places > 0)
+    return hashes
+
+
+def _among(hashes: Ints, wanted: Ints) -> Ints:
+    """The places of the hashes that are wanted, and of a few more: a Bloom filter on each end of the bits."""
+    wanted = wanted[wanted > 0]
+    if not len(wanted):
+        return np.empty(0, np.intp)
+    bits = min(len(wanted).bit_length() + 4, _MOST_SIEVE_BITS)
+    low, high = np.zeros((2, 1 << bits), bool)
+    low[wanted & (len(low) - 1)] = high[wanted >> (32 - bits)] = True
+    found = [np.empty(0, np.intp)]
+    for part in slices(len(hashes), BATCH_ROWS):
+        at = np.flatnonzero(low.take(hashes[part] & (len(low) - 1))) + part.start
+        found.append(at[high.take(hashes[at] >> (32 - bits)) & (hashes[at] > 0)])
+    return np.concatenate(found)
+
+
+def _as_indels(table: pd.DataFrame) -> pd.DataFrame:
+    """With the longer allele as I and the shorter as D."""
     effect, other = (table[name].astype("str").fillna("") for name in ALLELES)
-    coded = (effect.str.fullmatch(_INDEL_CODE) & other.str.fullmatch(_INDEL_CODE)).to_numpy(bool)
+    coded = (effect.str.fullmatch(INDEL_CODE) & other.str.fullmatch(INDEL_CODE)).to_numpy(bool)
     longer = np.where(coded, np.where(effect.str.startswith("I"), 1, -1), effect.str.len() - other.str.len())
     letters, sign = np.array(["", "I", "D"]), np.sign(longer) * (other != "").to_numpy()
-    return table.assign(effect_allele=letters[sign], other_allele=letters[-sign]), coded
+    return table.assign(effect_allele=letters[sign], other_allele=letters[-sign])
 
 
-def _match_indels(
-    own: pd.DataFrame, common: pd.DataFrame, asked: Ints, free: Ints, rows: Ints, outcomes: Ints
-) -> int:
+def _match_indels(own: Keyed, common: Keyed, asked: Ints, is_free: Bools, rows: Ints, outcomes: Ints) -> int:
     """Pair indels written as I and D with those written in full."""
-    letters = (table["effect_allele"].cat.categories for table in (own, common))
-    if not len(asked) or not len(free) or not any("I" in words or "D" in words for words in letters):
-        return 0
-    (query, own_coded), (target, their_coded) = _as_indels(own.iloc[asked]), _as_indels(common.iloc[free])
-    found = match_alleles(query, target, "keep")
-    fits = found.matched & (own_coded | their_coded[found.rows])
-    rows[asked[fits]], outcomes[asked[fits]] = free[found.rows[fits]], found.outcomes[fits]
-    return int(fits.sum())
+    found, fits, _ = _pair_off(own, common, asked, is_free, rewrite=_as_indels)
+    is_pair = (found >= 0) & (own.has(Mark.CODED, asked) | common.has(Mark.CODED, found))
+    rows[asked[is_pair]], outcomes[asked[is_pair]] = found[is_pair], fits[is_pair]
+    return int(is_pair.sum())
 
 
 def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> tuple[int, bool]:
@@ -157,14 +234,12 @@ def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> tu
     between the two populations. Across ancestries that is far, so frequency decides fewer variants, and
     never overrules a consistent strand.
     """
-    effect, other = own.bases
-    is_snp = (effect > 0) & (other > 0) & (rows >= 0)
-    is_palindrome = effect + other == 5
-    unsure, witnesses = np.flatnonzero(is_snp & is_palindrome), np.flatnonzero(is_snp & ~is_palindrome)
-    if not len(common.table):
+    if not len(common):
         return 0, False
-    witnesses = witnesses[:: len(witnesses) // _GAPS_SAMPLED + 1]
-    mine, theirs = own.table["frequency"].to_numpy(), common.table["frequency"].to_numpy()
+    is_found, is_palindrome = rows >= 0, own.has(Mark.PALINDROME)
+    witnesses = rows_where(is_found & own.has(Mark.SNP) & ~is_palindrome)
+    witnesses = witnesses[:: len(witnesses) // _GAPS_SAMPLED + 1].copy()
+    unsure, mine, theirs = rows_where(is_found & is_palindrome), own.frequency, common.frequency
 
     def gaps(at: Ints, swapped: Ints) -> Floats:
         gap: Floats = np.abs(np.where(swapped, 1 - mine[at], mine[at]) - theirs[rows[at]])
@@ -188,21 +263,6 @@ def _settle_strands(own: Keyed, common: Keyed, rows: Ints, outcomes: Ints) -> tu
         flipped, is_known = decided ^ usual, np.ones(len(unsure), bool)
     else:
         flipped, is_known, decided = fits_flipped, is_clear, is_clear
-    outcomes[unsure] = np.where(is_known, (written ^ flipped) + Outcome.FLIPPED * flipped, Outcome.AMBIGUOUS)
+    settled = (written ^ flipped) + np.int8(Outcome.FLIPPED) * flipped
+    outcomes[unsure] = np.where(is_known, settled, np.int8(Outcome.AMBIGUOUS))
     return int(decided.sum()), bool(flipped_share >= 1 - MOST_FLIPPED)
-
-
-def _mark_repeats(own: Keyed, rows: Ints, outcomes: Ints) -> None:
-    """The first of a variant's rows counts. A/AT beside AT/A may be two variants, so neither does."""
-    placed = own.table["pos"].to_numpy() > 0
-    again = np.flatnonzero(own.ascending[1:] == own.ascending[:-1])
-    again = again[placed[own.order[again]]]
-    first, later = own.order[again], own.order[again + 1]
-    mirrored = (own.alleles[0][first] != own.alleles[0][later]) & (
-        own.bases[0][first] * own.bases[1][first] == 0
-    )
-    outcomes[later] = outcomes[first[mirrored]] = Outcome.REPEATED
-    if len(unplaced := np.flatnonzero(~placed)):
-        ids = own.table["id"].iloc[unplaced]
-        repeated = pd.DataFrame({"id": ids, "key": own.keys[unplaced]}).duplicated() & ids.notna()
-        outcomes[unplaced[repeated.to_numpy()]] = Outcome.REPEATED

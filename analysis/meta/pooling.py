@@ -13,10 +13,12 @@ from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
 from analysis.genome import Build
 from analysis.meta import models
-from analysis.meta.blocks import Block, Harmonised, harmonised, load_block
+from analysis.meta.aligning import Harmonised, harmonised
+from analysis.meta.blocks import Block, Stored
 from analysis.meta.selection import Pool
 from analysis.readers.sumstats.pvalues import neglog10p_of_z
 from analysis.runtime.blocks import each_block
+from analysis.runtime.workers import CORES
 
 T = TypeVar("T")
 Columns = dict[str, np.ndarray]
@@ -28,6 +30,7 @@ MODELS = {
     "regression": "Meta-regression",
 }
 _CELLS_AT_A_TIME = 60_000
+_COHORT_BLOCKS_AT_ONCE = 600  # Of 0.7 MB each.
 
 
 def p_column(model: str) -> str:
@@ -65,6 +68,10 @@ class MetaAnalysis:
     def found(self) -> Harmonised:
         return harmonised(self.pool)
 
+    @cached_property
+    def stored(self) -> Stored:
+        return Stored(self.pool, self.found)
+
     @property
     def key(self) -> tuple[object, ...]:
         return self.pool.key, self.genomic_control, self.axes.shape[1]
@@ -81,7 +88,7 @@ class MetaAnalysis:
     @property
     def lambdas(self) -> Floats:
         """What each cohort's chi-squares are divided by."""
-        measured = [entry.inflation for entry in self.found.entries]
+        measured = [entry.about.inflation for entry in self.found.entries]
         return np.array(
             [max(m.lambda_gc, 1) if self.genomic_control and m.is_meaningful else 1 for m in measured]
         )
@@ -90,7 +97,7 @@ class MetaAnalysis:
     def unavailable(self) -> dict[str, str]:
         """Why some of `MODELS` cannot be fitted. None of them leaves a whole cohort out."""
         reasons, entries = {}, self.found.entries
-        if lacking := ", ".join(entry.label for entry in entries if not entry.has_effects):
+        if lacking := ", ".join(entry.label for entry in entries if not entry.about.has_se):
             reasons = dict.fromkeys(
                 ("fixed", "random", "regression"), f"there is no beta with an SE in {lacking}"
             )
@@ -102,9 +109,12 @@ class MetaAnalysis:
             reasons["regression"] = "there is one group, and no axes of ancestry were asked for"
         if lacking := ", ".join(entry.label for entry in entries if np.isnan(entry.n)):
             reasons["sample_size"] = f"there is no sample size in {lacking}"
-        elif any(entry.is_binary for entry in entries) and len({e.is_effective for e in entries}) > 1:
+        elif (
+            any(entry.about.is_binary for entry in entries)
+            and len({e.about.is_effective for e in entries}) > 1
+        ):
             # A total overstates a study with few cases many times over, beside others' effective sizes.
-            lacking = ", ".join(entry.label for entry in entries if not entry.is_effective)
+            lacking = ", ".join(entry.label for entry in entries if not entry.about.is_effective)
             reasons["sample_size"] = (
                 "other cohorts give their cases or an effective size, but there is only a total in "
                 f"{lacking} (give cases and controls in study.toml)"
@@ -128,13 +138,13 @@ class MetaAnalysis:
 
     @property
     def notes(self) -> list[str]:
-        regional = [entry.label for entry in self.found.entries if not entry.inflation.is_meaningful]
+        regional = [entry.label for entry in self.found.entries if not entry.about.inflation.is_meaningful]
         skipped = f"No genomic control for {', '.join(regional)}: λ needs results from across the genome."
         return [*self.pool.notes, *self.found.notes, *[skipped] * bool(self.genomic_control and regional)]
 
-    def block(self, index: int, place: int | None = None) -> Block:
-        """`load_block`, after any genomic control."""
-        block = load_block(self.pool, index, place)
+    def block(self, variants: pa.Table) -> Block:
+        """`Stored.block`, after any genomic control."""
+        block = self.stored.block(variants)
         if not self.genomic_control:
             return block
         root, values = np.sqrt(self.lambdas, dtype=np.float32)[:, None], block.values
@@ -156,9 +166,10 @@ class MetaAnalysis:
         """`use` of every block's results, in genome order, with only a few blocks in memory."""
 
         def pool_block(index: int) -> T:
-            return use(self.results(self.block(index)))
+            return use(self.results(self.block(self.stored.variants(index))))
 
-        return each_block("Pooling", pool_block, self.found.blocks)
+        threads = min(CORES, max(2, _COHORT_BLOCKS_AT_ONCE // len(self.found.entries)))
+        return each_block("Pooling", pool_block, self.found.blocks, threads=threads)
 
     def _pooled(self, values: dict[str, Floats]) -> list[Columns]:
         """The columns of all cohorts together, then of each group if there are several."""

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from analysis.arrays import Floats, Ints
 from analysis.errors import InputError
+from analysis.meta.columns import VALUES, completed
 from analysis.meta.harmonise import Aligned
+from analysis.meta.matching import rows_where
 
 MOST_AXES = 3
-_PROBES = 20_000
+_PROBES, _SIZES = 20_000, 10_000
 _FEWEST_SHARED = 50
 _COMMON = 0.01
 _SAME_RESULTS, _OVERLAPPING, _FEWEST_FOR_OVERLAP = 0.9, 0.3, 2_000
@@ -22,12 +25,15 @@ _NO_LOG_ODDS_BELOW = 1.5
 
 @dataclass(frozen=True)
 class Profile:
-    """`z` and `frequency` are at the probes. `scale` is the trait's SD that the SEs imply, or NaN."""
+    """`z` and `frequency` are at the probes. `scale` is the trait's SD that the SEs imply, and `n` the
+    median sample size; either may be NaN.
+    """
 
     label: str
     z: Floats
     frequency: Floats
     scale: float
+    n: float
     is_binary: bool
 
 
@@ -36,19 +42,24 @@ def probe_step(variants: int) -> int:
     return variants // _PROBES + 1
 
 
-def profile(label: str, aligned: Aligned, first_length: int, is_binary: bool) -> Profile:
-    step = probe_step(first_length)
-    at = np.flatnonzero((aligned.rows % step == 0) & (aligned.rows < first_length))
+def profile(label: str, aligned: Aligned, first_length: int, is_binary: bool, n: float | None) -> Profile:
+    """`n` stands in where the file gives no sample size."""
+    step, rows, used = probe_step(first_length), aligned.rows, rows_where(aligned.rows >= 0)
+    probed = rows_where((rows % step == 0) & (rows >= 0) & (rows < first_length))
+    samples = probed, used[:: probe_step(len(used))], used[:: len(used) // _SIZES + 1]
+    values = aligned.values(np.concatenate(samples), VALUES)
+    values = completed(values, n, aligned.cohort.is_minor)
+    ends = np.cumsum([len(sample) for sample in samples])
+    at_probes, spaced, sized = (
+        {name: column[start:end] for name, column in values.items()} for start, end in pairwise([0, *ends])
+    )
     z, frequency = np.full((2, -(-first_length // step)), np.nan)
-    z[aligned.rows[at] // step], frequency[aligned.rows[at] // step] = (
-        aligned.values[n][at] for n in ("z", "frequency")
-    )
-    se, n, f = (
-        aligned.values[name][:: probe_step(len(aligned.rows))] for name in ("se", "n_effective", "frequency")
-    )
-    scales = se * np.sqrt(2 * n * f * (1 - f))
+    z[rows[probed] // step], frequency[rows[probed] // step] = at_probes["z"], at_probes["frequency"]
+    f = spaced["frequency"]
+    scales = spaced["se"] * np.sqrt(2 * spaced["n_effective"] * f * (1 - f))
     scales = scales[scales > 0]
-    return Profile(label, z, frequency, float(np.median(scales)) if len(scales) else np.nan, is_binary)
+    size = float(np.nanmedian(sized["n"])) if np.isfinite(sized["n"]).any() else np.nan
+    return Profile(label, z, frequency, float(np.median(scales)) if len(scales) else np.nan, size, is_binary)
 
 
 def _correlation(first: Floats, second: Floats, fewest: int = _FEWEST_SHARED) -> float:

@@ -1,15 +1,19 @@
 """What is kept of a whole meta-analysis for its plots and its table of loci."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, Ints
 from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, Inflation, count_above, inflation
 from analysis.association.manhattan import Manhattan, manhattan_points
 from analysis.association.qq import QQ, qq_points
+from analysis.meta.matching import rows_where
+from analysis.meta.pieces import Pieces, Scratch
 from analysis.meta.pooling import MetaAnalysis, Results, p_column
 from analysis.readers.sumstats.dataset import Variants
 from analysis.runtime.cache import cached
@@ -70,27 +74,52 @@ def joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def scan(analysis: MetaAnalysis) -> Scan:
-    def kept(results: Results) -> tuple[pd.DataFrame, pd.DataFrame]:
-        names = {name: results.table[name] for name in ("variant", "chrom", "pos")}
-        return pd.DataFrame(names | _tests(analysis, results)), strong_rows(analysis, results)
+    """Each test's results wait on disk, so that one test is in memory at a time."""
+
+    def kept(results: Results) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
+        places = {name: results.table[name].to_numpy() for name in ("chrom", "pos")}
+        return places | _tests(analysis, results), strong_rows(analysis, results)
 
     def compute() -> Scan:
-        everything, strong = map(joined, zip(*analysis.each_block(kept), strict=True))
-        tested = [name for name in everything.columns[3:] if everything[name].notna().any()]
-        return Scan({name: _track(everything, name) for name in tested}, strong)
+        scratch, strong, lengths = Scratch(), [], []
+        columns: dict[str, list[Callable[[], np.ndarray]]] = {}
+        for block, best in analysis.each_block(kept):
+            strong.append(best)
+            lengths.append(len(block["pos"]))
+            for name, column in block.items():
+                columns.setdefault(name, []).append(scratch.put(column))
+        chrom, pos, *tests = (Pieces(tuple(lengths), tuple(loaders)) for loaders in columns.values())
+        found = {name: _track(test, chrom, pos) for name, test in zip([*columns][2:], tests, strict=True)}
+        tracks = {name: track for name, track in found.items() if track}
+        _name_points(analysis, lengths, tracks.values())
+        return Scan({name: track for name, (track, _) in tracks.items()}, joined(strong))
 
     return cached(("meta scan", analysis.key), compute)
 
 
-def _track(everything: pd.DataFrame, test: str) -> Track:
-    rows = np.flatnonzero(everything[test].notna())
-    values, chrom, pos = (everything[name].to_numpy()[rows] for name in (test, "chrom", "pos"))
-    ascending = np.sort(values)
-    plot = manhattan_points(Variants(values, chrom, pos, np.empty(0, np.intp), ()))
-    plot.points["variant"] = everything["variant"].iloc[rows[plot.rows]].fillna("").array
-    return Track(
-        inflation(ascending, chrom, pos),
-        qq_points(ascending),
-        plot,
-        count_above(ascending, GENOME_WIDE_NEGLOG10P),
+def _track(test: Pieces[np.ndarray], *places: Pieces[np.ndarray]) -> tuple[Track, Ints] | None:
+    """With the rows of its Manhattan plot's points, among all variants. None if nothing was tested."""
+    is_tested = [~np.isnan(values) for _, values in test.each("Thinning the plots")]
+    values, chrom, pos = (
+        np.concatenate([load()[own] for load, own in zip(column.loaders, is_tested, strict=True)])
+        for column in (test, *places)
     )
+    if not len(values):
+        return None
+    plot = manhattan_points(Variants(values, chrom, pos, np.empty(0, np.intp), ()))
+    values.sort()
+    significant = count_above(values, GENOME_WIDE_NEGLOG10P)
+    track = Track(inflation(values, chrom, pos), qq_points(values), plot, significant)
+    return track, rows_where(np.concatenate(is_tested))[plot.rows]
+
+
+def _name_points(analysis: MetaAnalysis, lengths: list[int], tracks: Collection[tuple[Track, Ints]]) -> None:
+    rows = np.unique(np.concatenate([np.empty(0, np.intp), *(own for _, own in tracks)]))
+    blocks = Pieces(
+        tuple(lengths), tuple(partial(analysis.stored.variants, i) for i in analysis.found.blocks)
+    )
+    names = pa.concat_tables(table.select(["id"]).take(own) for table, own in blocks.at(rows))[
+        "id"
+    ].to_pandas()
+    for track, own in tracks:
+        track.manhattan.points["variant"] = names.iloc[rows.searchsorted(own)].fillna("").array

@@ -8,13 +8,12 @@ import numpy as np
 
 from analysis.alleles import OUTCOME_NAMES, Outcome
 from analysis.arrays import Floats
-from analysis.meta.cohort import Cohort
 from analysis.meta.harmonise import Aligned, CommonList, align
 from analysis.review.effect_checks import DUPLICATE_FROM, OVERLAP_FROM, Direction, directions, z_correlations
 from analysis.review.flags import Check, Flag
 from analysis.review.frequency_checks import FrequencyFit, fit_frequencies
 from analysis.review.references import Reference
-from analysis.review.sketch import Sketch, subset
+from analysis.review.sketch import Excerpt, Sketch, excerpt
 from analysis.runtime.progress import report_progress
 
 _CANDIDATES, _CANDIDATE_Z = 3_000, 3.0
@@ -53,7 +52,7 @@ def compare(
     frequency, z = (
         np.array([each.spread(name, len(common)) for each in samples]) for name in ("frequency", "z")
     )
-    known = {group: each.frequencies_at(common.table) for group, each in references.items()}
+    known = {group: each.frequencies_at(common.table()) for group, each in references.items()}
     fits = fit_frequencies(frequency, groups, known)
 
     strongest = [each.strongest for each in sketches.values()]
@@ -61,15 +60,16 @@ def compare(
         max(1, int(np.count_nonzero(np.abs(each.values["z"][:_CANDIDATES]) > _CANDIDATE_Z)))
         for each in strongest
     )
-    signals = _align_all([subset(each, np.arange(n)) for each, n in zip(strongest, counts, strict=True)])[1]
+    signals = _align_all(
+        [excerpt(each.rows, np.arange(n)) for each, n in zip(strongest, counts, strict=True)]
+    )[1]
     at_signals = []
     for done, each in enumerate(strongest):
         report_progress("Comparing effects", done / len(names))
-        at_signals.append(align(each, signals)[0].spread("z", len(signals)))
+        at_signals.append(align(each.rows, signals).spread("z", len(signals)))
     sizes = np.nan_to_num(sizes, nan=float(np.nanmedian(sizes)) if np.isfinite(sizes).any() else 1)
-    pointing = directions(
-        np.array(at_signals), sizes, *(signals.table[name].to_numpy() for name in ("chrom", "pos"))
-    )
+    places = signals.table()
+    pointing = directions(np.array(at_signals), sizes, places["chrom"].to_numpy(), places["pos"].to_numpy())
     return Comparison(
         names,
         dict(zip(names, fits, strict=True)),
@@ -87,13 +87,12 @@ def _turned(counts: Mapping[str, int]) -> tuple[float, ...]:
     return tuple(sum(counts.get(OUTCOME_NAMES[outcome], 0) for outcome in kind) / total for kind in kinds)
 
 
-def _align_all(cohorts: Sequence[Cohort]) -> tuple[list[Aligned], CommonList]:
-    aligned, common = [], None
+def _align_all(cohorts: Sequence[Excerpt]) -> tuple[list[Aligned], CommonList]:
+    aligned, common = [], CommonList()
     for done, cohort in enumerate(cohorts):
         report_progress("Aligning alleles", done / len(cohorts))
-        each, common = align(cohort, common)
-        aligned.append(each)
-    assert common is not None, "a comparison needs a cohort"
+        aligned.append(align(cohort.rows, common))
+        common.extend(aligned[-1])
     return aligned, common
 
 

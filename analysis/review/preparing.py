@@ -10,14 +10,15 @@ from analysis.association.study_results import columns_in
 from analysis.association.summary import summary_of
 from analysis.errors import InputError
 from analysis.inspection.contents import inspect_input
-from analysis.meta.preparing import prepare_pool
+from analysis.meta.cohort import file_key
+from analysis.meta.preparing import prepare_member, prepare_pool
 from analysis.meta.selection import poolable_traits, pooled_cohorts
 from analysis.readers.source import Kind
 from analysis.readers.sumstats import NoUsableRowsError
 from analysis.review.cohorts import consortium_of, every_submission, freezes, submissions, traits
 from analysis.review.intercepts import intercept_of, setup_of
-from analysis.review.profile import Profile, file_key, profile_of, sketch_of
-from analysis.review.study_review import FILES_AT_ONCE, Review, review_of
+from analysis.review.profile import Profile, profile_of, sketch_of
+from analysis.review.study_review import Review, files_at_once, review_of
 from analysis.runtime.blocks import all_blocks
 from analysis.runtime.cache import NotKeptError, prepare, prepared_size, release
 from analysis.runtime.workers import WorkerError
@@ -51,8 +52,9 @@ class Preparation:
 def prepare_study(study: Study, jobs: int | None = None, *, meta: bool = True) -> Preparation:
     """Every file is kept as soon as it is done, so that a run that is stopped loses only those under way."""
     submitted = {each.file for each in every_submission(study)}
-    work = partial(_prepare_file, study, submitted)
-    outcomes = all_blocks("Preparing files", work, study.inputs, threads=jobs or FILES_AT_ONCE)
+    pooled = {each.file for trait in poolable_traits(study) for each in submissions(study, trait)}
+    work = partial(_prepare_file, study, submitted, pooled if meta else None)
+    outcomes = all_blocks("Preparing files", work, study.inputs, threads=jobs or files_at_once(study))
     outcomes += [Outcome(file.name, error=str(file.error)) for file in study.files if file.error]
     failed = {file.name for file in study.files if file.error}
     outcomes += [
@@ -80,11 +82,18 @@ def forget_study(study: Study) -> int:
     return size
 
 
-def _prepare_file(study: Study, submitted: set[str], item: Input) -> Outcome:
+def _prepare_file(study: Study, submitted: set[str], pooled: set[str] | None, item: Input) -> Outcome:
+    """Without `pooled`, whatever was kept for meta-analyses stays as it is."""
     is_cohort = item.kind is Kind.SUMSTATS and item.files[0] in submitted
     try:
         version = file_key(item), is_cohort
-        worked = prepare(_owner(item, "file"), version, _OF_A_FILE, partial(_read, study, item, is_cohort))
+        worked = False
+        # First, so that the effects are written once, to the place where they stay.
+        if pooled and is_cohort and item.files[0] in pooled and not item.fault:
+            worked = prepare_member(_owner(item, "effects"), item)
+        elif pooled is not None:
+            release(_owner(item, "effects"))
+        worked |= prepare(_owner(item, "file"), version, _OF_A_FILE, partial(_read, study, item, is_cohort))
         if is_cohort and (setup := setup_of(study, item)):
             worked |= prepare(
                 _owner(item, "intercept"), setup.key(), ["intercept"], lambda: intercept_of(study, item)
@@ -140,5 +149,5 @@ def _owners(study: Study) -> list[object]:
     return [
         _study_owner(study),
         *(_meta_owner(study, trait) for trait in traits(study)),
-        *(_owner(item, what) for item in study.inputs for what in ("file", "intercept")),
+        *(_owner(item, what) for item in study.inputs for what in ("file", "effects", "intercept")),
     ]

@@ -1,27 +1,30 @@
 """All that the review needs of one file by itself. A file that fails is remembered as such."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from analysis.arrays import Floats, evenly
+from analysis.arrays import CHUNK, Floats, Ints, evenly, slices
 from analysis.association.diagnosis import Diagnosis
 from analysis.association.inflation import Inflation
 from analysis.association.lambdas import lambda_1000
 from analysis.association.qq import QQ
 from analysis.association.study_filters import full_diagnosis
-from analysis.association.study_results import case_counts, columns_in, variants_in
+from analysis.association.study_results import Column, case_counts, columns_in, variants_in
 from analysis.association.summary import summary_of
 from analysis.errors import FileError
-from analysis.genome import LAST_AUTOSOME
-from analysis.meta.cohort import cohort_of
+from analysis.genome import LAST_AUTOSOME, MT
+from analysis.meta.cohort import Cohort, cohort_of, file_key
+from analysis.meta.columns import values_at
+from analysis.meta.matching import rows_where
 from analysis.readers.names import normalise
 from analysis.readers.source import Account
 from analysis.readers.sumstats.dataset import Variants
 from analysis.readers.sumstats.formats import P_ROLES
-from analysis.regions import genome_keys
-from analysis.review.sketch import Sketch, sampled_rows, sketch
+from analysis.review.sketch import Sketch, sketch
 from analysis.runtime.cache import NotKeptError, cached
 from analysis.study.inputs import Input
 from analysis.tails import abs_z_of
@@ -30,6 +33,7 @@ DRAWN = 1_500
 FEWEST_VARIANTS = 100
 _COMMON_MAF = 0.05
 _BLOCK_BASES = 5_000_000
+_BLOCKS = (1 << 31) // _BLOCK_BASES + 1  # On a chromosome, at most.
 _QQ_POINTS = 120
 _Z_SLACK, _Z_SHARE_SLACK = 0.2, 0.05
 
@@ -86,10 +90,6 @@ class Profile:
         return lambda_1000(self.lambda_gc, *self.counts) if self.counts else np.nan
 
 
-def file_key(item: Input) -> tuple[object, ...]:
-    return item.key(), item.entry.cases, item.entry.controls
-
-
 def profile_of(item: Input) -> Profile | str:
     """The profile, or why there is none. Only a fault of the file's content is remembered."""
 
@@ -112,52 +112,50 @@ def profile_of(item: Input) -> Profile | str:
 
 
 def sketch_of(item: Input) -> Sketch:
-    def compute() -> Sketch:
-        cohort = cohort_of(item)
-        drawn = sketch(cohort, sampled_rows(cohort.variants, cohort.values["frequency"]))
-        # A column called MAF need not belong to the effect allele.
-        if cohort.is_minor and not (cohort.values["frequency"] > 0.5).any():
-            for part in (drawn.sample, drawn.strongest):
-                part.values["frequency"][:] = np.nan
-        return drawn
-
-    return cached(("sketch", file_key(item)), compute)
+    return cached(("sketch", file_key(item)), lambda: sketch(cohort_of(item)))
 
 
 def _profile(item: Input) -> Profile:
-    summary, variants = summary_of(item), variants_in(item)
-    columns, counts = columns_in(item), case_counts(item)
+    # Each of these steps loads whole columns, so none holds its own while another runs.
+    summary, counts, diagnosis = summary_of(item), case_counts(item), full_diagnosis(item)
+    lambda_share, autosomes = relative_lambda_se(variants_in(item)), _autosomes(variants_in(item).chrom)
     unit_se, agreement, no_effects, is_binary = np.nan, None, None, bool(counts)
     try:
         cohort = cohort_of(item)
     except FileError as error:
         no_effects = error.problem
     else:
-        is_binary |= cohort.is_binary
-        unit_se = typical_unit_se(
-            cohort.values["se"], columns.get("maf"), columns.get("info"), columns.get("n")
-        )
+        is_binary |= cohort.about.is_binary
+        unit_se = typical_unit_se(cohort, columns_in(item))
         if _has_own_p(item):
-            agreement = p_agreement(
-                variants.neglog10p, cohort.values["beta"], cohort.values["se"], columns.get("maf")
-            )
-        sketch_of(item)  # While the file is at hand.
-    per_chromosome = np.bincount(variants.chrom, minlength=LAST_AUTOSOME + 1)[1 : LAST_AUTOSOME + 1]
+            agreement = p_agreement(cohort, variants_in(item).neglog10p, columns_in(item).get("maf"))
+        cached(("sketch", file_key(item)), lambda: sketch(cohort))  # While the file is at hand.
     return Profile(
         summary.account,
         summary.inflation,
-        summary.inflation.lambda_gc * relative_lambda_se(variants),
-        full_diagnosis(item),
+        summary.inflation.lambda_gc * lambda_share,
+        diagnosis,
         _thinned(summary.qq),
         summary.significant,
-        tuple((np.flatnonzero(per_chromosome) + 1).tolist()),
-        sum(counts) if counts else float(np.nanmedian(columns.get("n", 0))) or np.nan,
+        autosomes,
+        sum(counts) if counts else float(_median(columns_in(item).get("n"))) or np.nan,
         counts,
         is_binary,
         unit_se,
         agreement,
         no_effects,
     )
+
+
+def _autosomes(chrom: Ints) -> tuple[int, ...]:
+    is_present = np.zeros(MT + 1, bool)
+    is_present[chrom] = True
+    return tuple((np.flatnonzero(is_present[1 : LAST_AUTOSOME + 1]) + 1).tolist())
+
+
+def _median(values: Floats | None) -> np.floating[Any]:
+    """Of those that are known, with one copy of them; 0 if there are none."""
+    return np.float32(0) if values is None else np.median(values[~np.isnan(values)], overwrite_input=True)
 
 
 def _has_own_p(item: Input) -> bool:
@@ -167,46 +165,53 @@ def _has_own_p(item: Input) -> bool:
     return "se" in columns and bool(columns.keys() & set(P_ROLES)) and not is_other_model
 
 
-def typical_unit_se(se: Floats, maf: Floats | None, info: Floats | None, n: Floats | None) -> float:
+def typical_unit_se(cohort: Cohort, columns: Mapping[Column, Floats]) -> float:
     """The trait's residual SD over sqrt(N), or 2 over sqrt(effective N) for log odds ratios.
 
     Assumes Hardy-Weinberg proportions. See Winkler et al. (2014), Nature Protocols 9:1192.
     """
-    if maf is None:
+    if "maf" not in columns:
         return np.nan
-    information = 2 * maf * (1 - maf)
-    if info is not None:
-        information = information * np.clip(np.nan_to_num(info, nan=1), 0, 1)
-    if n is not None and np.nanmedian(n) > 0:
-        information = information * n / np.nanmedian(n)
-    usable = (maf >= _COMMON_MAF) & (information > 0) & (se > 0)
-    if np.count_nonzero(usable) < FEWEST_VARIANTS:
-        return np.nan
-    return float(np.median(se[usable] * np.sqrt(information[usable])))
+    typical_n, found, count = _median(columns.get("n")), np.empty(len(cohort), np.float32), 0
+    for rows, values in cohort.values.each("Checking standard errors"):
+        se, maf = values["se"], columns["maf"][rows]
+        information = 2 * maf * (1 - maf)
+        if "info" in columns:
+            information = information * np.clip(np.nan_to_num(columns["info"][rows], nan=1), 0, 1)
+        if typical_n > 0:
+            information = information * columns["n"][rows] / typical_n
+        usable = (maf >= _COMMON_MAF) & (information > 0) & (se > 0)
+        own = se[usable] * np.sqrt(information[usable])
+        found[count : (count := count + len(own))] = own
+    return float(np.median(found[:count], overwrite_input=True)) if count >= FEWEST_VARIANTS else np.nan
 
 
-def p_agreement(neglog10p: Floats, beta: Floats, se: Floats, maf: Floats | None) -> PAgreement | None:
+def p_agreement(cohort: Cohort, neglog10p: Floats, maf: Floats | None) -> PAgreement | None:
     """At common variants, where a Wald test, a score test and a saddlepoint correction all agree."""
-    rows = np.flatnonzero((se > 0) & (True if maf is None else maf >= _COMMON_MAF))
-    if len(rows) < FEWEST_VARIANTS:
+    is_used, ratios, clear, differing = np.empty(len(cohort), bool), np.empty(len(cohort)), 0, 0
+    for rows, values in cohort.values.each("Checking p-values"):
+        own = is_used[rows] = (values["se"] > 0) & (True if maf is None else maf[rows] >= _COMMON_MAF)
+        from_p, from_beta = abs_z_of(neglog10p[rows][own]), np.abs(values["beta"][own] / values["se"][own])
+        differing += int(np.count_nonzero(np.abs(from_p - from_beta) > _Z_SLACK + _Z_SHARE_SLACK * from_beta))
+        is_clear = from_beta > 1
+        ratios[clear : (clear := clear + int(is_clear.sum()))] = from_p[is_clear] / from_beta[is_clear]
+    if (count := int(np.count_nonzero(is_used))) < FEWEST_VARIANTS:
         return None
-    from_p, from_beta = abs_z_of(neglog10p[rows]), np.abs(beta[rows] / se[rows])
-    differs = np.abs(from_p - from_beta) > _Z_SLACK + _Z_SHARE_SLACK * from_beta
-    is_clear = from_beta > 1
-    ratio = float(np.median(from_p[is_clear] / from_beta[is_clear])) if is_clear.any() else 1.0
-    drawn = evenly(np.arange(len(rows)), DRAWN)
-    points = (values[drawn].astype(np.float32) for values in (from_p, from_beta))
-    return PAgreement(len(rows), float(differs.mean()), ratio, *points)
+    ratio = float(np.median(ratios[:clear], overwrite_input=True)) if clear else 1.0
+    drawn = evenly(rows_where(is_used), DRAWN)
+    values = values_at(cohort.values, drawn, ["beta", "se"])
+    points = abs_z_of(neglog10p[drawn]).astype(np.float32), np.abs(values["beta"] / values["se"])
+    return PAgreement(count, differing / count, ratio, *points)
 
 
 def relative_lambda_se(variants: Variants) -> float:
     """By the delta method, from the cluster variance of the share of variants above the median."""
-    excess = variants.neglog10p > np.median(variants.neglog10p)
-    blocks = genome_keys(variants.chrom, variants.pos // _BLOCK_BASES)
-    # Files are in genome order as a rule, which makes this pass cheap.
-    starts = np.flatnonzero(np.diff(blocks, prepend=-1))
-    runs = np.add.reduceat(excess - excess.mean(), starts)
-    sums = np.bincount(np.unique(blocks[starts], return_inverse=True)[1], runs)
+    excess, counts = variants.neglog10p > np.median(variants.neglog10p), np.zeros(2 * (MT + 1) * _BLOCKS)
+    for rows in slices(len(excess), CHUNK):
+        blocks = variants.chrom[rows].astype(np.intp) * _BLOCKS + variants.pos[rows] // _BLOCK_BASES
+        counts += np.bincount(2 * blocks + excess[rows], minlength=len(counts))
+    below, above = counts.reshape(-1, 2).T
+    sums = above - (below + above) * above.sum() / len(excess)
     share_se = max(np.sqrt(sums @ sums), np.sqrt(len(excess)) / 2) / len(excess)
     median_z = ndtri(0.75)
     return float(share_se * np.sqrt(2 * np.pi) * np.exp(median_z**2 / 2) / median_z)

@@ -10,13 +10,13 @@ from analysis.alleles import match_alleles
 from analysis.arrays import Floats
 from analysis.errors import FileError
 from analysis.genome import chromosome_code
-from analysis.meta.cohort import ALLELES
+from analysis.meta.columns import ALLELES
 from analysis.readers import sumstats
 from analysis.readers.head import read_head
 from analysis.readers.names import find_columns, spellings
 from analysis.readers.source import Account, Tally
-from analysis.readers.table import read_frame
-from analysis.review.sketch import sampled_rows
+from analysis.readers.table import Block, map_blocks
+from analysis.review.sketch import sampled
 from analysis.runtime.cache import cached, fingerprint
 
 
@@ -56,24 +56,25 @@ def _read(path: Path, group: str) -> Reference:
             "reference frequencies need IDs or positions, both alleles, and a frequency column such as AF "
             f"or {group}. `plink2 --freq` writes such a table.",
         )
-    frame = read_frame(head, tally, text=list(columns.values())).reset_index(drop=True)
-    cells = {
-        role: frame[columns[role]] if role in columns else pd.Series(None, frame.index, "str")
-        for role in names
-    }
-    frequency = pd.to_numeric(cells["frequency"], errors="coerce").to_numpy(np.float32)
-    usable = np.flatnonzero((frequency >= 0) & (frequency <= 1))
-    tally.drop("no single frequency from 0 to 1", len(frame) - len(usable))
-    codes = {name: chromosome_code(name) for name in cells["chrom"].dropna().unique()}
-    variants = pd.DataFrame(
-        {
-            "id": cells["variant"],
-            "chrom": cells["chrom"].map(codes).astype(float).fillna(0).astype(np.int8),
-            "pos": pd.to_numeric(cells["pos"], errors="coerce").fillna(0).astype(np.int32),
-            **{name: cells[name].str.upper() for name in ALLELES},
-        }
-    )
-    rows = usable[sampled_rows(variants.iloc[usable], frequency[usable])]
-    return Reference(
-        variants.assign(frequency=frequency).iloc[rows].reset_index(drop=True), tally.account(len(usable))
-    )
+
+    def usable(block: Block) -> pd.DataFrame:
+        absent = pd.Series(None, range(len(block)), "str")
+        cells = {role: block.text(columns[role]).to_pandas() if role in columns else absent for role in names}
+        codes = {name: chromosome_code(name) for name in cells["chrom"].dropna().unique()}
+        variants = pd.DataFrame(
+            {
+                "id": cells["variant"],
+                "chrom": cells["chrom"].map(codes).astype(float).fillna(0).astype(np.int8),
+                "pos": pd.to_numeric(cells["pos"], errors="coerce").fillna(0).astype(np.int32),
+                **{name: cells[name].str.upper() for name in ALLELES},
+                "frequency": pd.to_numeric(cells["frequency"], errors="coerce").to_numpy(np.float32),
+            }
+        )
+        variants = variants[variants["frequency"].between(0, 1)]
+        block.tally.drop("no single frequency from 0 to 1", len(block) - len(variants))
+        counts.append(len(variants))
+        return variants
+
+    counts: list[int] = []
+    variants = sampled(map_blocks(head, usable, tally, text=list(columns.values())))
+    return Reference(variants.reset_index(drop=True), tally.account(sum(counts)))

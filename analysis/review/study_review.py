@@ -1,20 +1,24 @@
 """The review of one trait's cohorts at one data freeze, through the cache."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from analysis.errors import InputError
 from analysis.heritability.reading import MISSES_INFLATION, misses_inflation
+from analysis.meta.cohort import file_key
+from analysis.readers.source import COMPRESSION_SUFFIXES, Kind
 from analysis.review import comparison as comparing
 from analysis.review import size_checks
 from analysis.review.cohorts import ONE_GROUP, Submission, consortium_of, submissions, without_group
 from analysis.review.comparison import Comparison
 from analysis.review.flags import Check, Flag
 from analysis.review.intercepts import Intercept, intercept_of
-from analysis.review.profile import Profile, file_key, profile_of, sketch_of
+from analysis.review.profile import Profile, profile_of, sketch_of
 from analysis.review.references import Reference, reference_of
 from analysis.runtime.blocks import all_blocks
 from analysis.runtime.cache import NotKeptError, cached, fingerprint
@@ -22,8 +26,9 @@ from analysis.runtime.workers import CORES
 from analysis.study.inputs import Input
 from analysis.study.study import Study
 
-FILES_AT_ONCE = min(4, CORES)
-"""Each is held in memory while it is read."""
+_MOST_FILES = min(4, CORES)
+_ROWS_AT_ONCE = 24_000_000
+_ROW_BYTES, _COMPRESSED_ROW_BYTES = 80, 30
 
 
 @dataclass(frozen=True)
@@ -74,11 +79,24 @@ class Review:
         return next(each for each in self.entries if each.name == name)
 
 
+def files_at_once(study: Study) -> int:
+    """Fewer of large files, as some columns of each are whole in memory. Sizes give a guess at the rows."""
+
+    def rows(path: Path) -> float:
+        is_text = path.suffix.lower() not in COMPRESSION_SUFFIXES
+        with suppress(OSError):
+            return path.stat().st_size / (_ROW_BYTES if is_text else _COMPRESSED_ROW_BYTES)
+        return 0
+
+    largest = max((sum(map(rows, item.paths)) for item in study.of_kind(Kind.SUMSTATS)), default=0)
+    return int(np.clip(_ROWS_AT_ONCE // max(largest, 1), 1, _MOST_FILES))
+
+
 def review_of(study: Study, trait: str, freeze: str | None = None) -> Review:
     """Decisions play no part: an excluded cohort is still checked."""
     listed = submissions(study, trait, freeze)
     entries = all_blocks(
-        "Reading the cohorts", partial(reviewed, study), listed, threads=FILES_AT_ONCE, here=True
+        "Reading the cohorts", partial(reviewed, study), listed, threads=files_at_once(study), here=True
     )
     profiles = {each.name: each.profile for each in entries if each.profile}
     ratios = size_checks.scale_ratios(profiles)

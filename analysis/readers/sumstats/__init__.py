@@ -1,6 +1,6 @@
 """Summary statistics. `read` parses only p-values and positions; `read_fields` gives the rest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -74,18 +74,25 @@ def read_fields(sources: Sequence[Source], fields: Sequence[str]) -> pd.DataFram
 
 
 def read_with_fields(
-    source: Source, fields: Sequence[str], use: Callable[[Variants, pa.Table], T]
+    source: Source,
+    fields: Sequence[str],
+    use: Callable[[Variants, pa.Table], T],
+    receive: Callable[[T], None] | None = None,
 ) -> tuple[SumStats, list[T]]:
     """`read` of one file, and `use` of each block's variants and fields, in one pass and with nothing cached.
 
-    The variants are not named, and `row` is not offered.
+    The variants are not named, and `row` is not offered. `use` runs on several threads. Given `receive`,
+    its results go there in file order, and the list is empty.
     """
+    results: list[T] = []
+    receive = receive or results.append
     if source.format == vcf.FORMAT:
         whole, table = (
             _read_one(source),
             pa.Table.from_pandas(vcf.read_fields(source, fields), preserve_index=False),
         )
-        return whole, [use(whole.variants, table)]
+        receive(use(whole.variants, table))
+        return whole, results
     plan, tally = plan_fields(source, fields), Tally()
 
     def convert(block: Block, usable: Bools, values: Floats) -> tuple[Variants, T]:
@@ -97,8 +104,13 @@ def read_with_fields(
     blocks = rows.map_usable_rows(
         source, convert, tally, numbers=numbers + plan.numbers, text=text + plan.text
     )
-    pieces, results = zip(*blocks, strict=True)
-    return _assembled(source, pieces, tally), list(results)
+
+    def pieces() -> Iterator[Variants]:
+        for variants, result in blocks:
+            receive(result)
+            yield variants
+
+    return _assembled(source, pieces(), tally), results
 
 
 def _read_one(source: Source) -> SumStats:

@@ -12,7 +12,10 @@ from components.cli.terminal import JsonOption, show, show_json, show_notes
 def prepare(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="A study's folder, or files.")],
     jobs: Annotated[
-        int | None, typer.Option(min=1, max=64, help="Files to read at once; by default, up to 4.")
+        int | None,
+        typer.Option(
+            min=1, max=64, help="Files to read at once; by default up to 4, and fewer of large ones."
+        ),
     ] = None,
     forget: Annotated[bool, typer.Option("--forget", help="Delete what was prepared of this study.")] = False,
     meta: Annotated[bool, typer.Option(help="Also pool each trait's cohorts, for the /meta page.")] = True,

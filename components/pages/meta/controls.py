@@ -62,7 +62,11 @@ class MetaView:
 
     @property
     def unit(self) -> str:
-        return "Log odds ratio" if any(entry.is_binary for entry in self.analysis.found.entries) else "Effect"
+        return (
+            "Log odds ratio"
+            if any(entry.about.is_binary for entry in self.analysis.found.entries)
+            else "Effect"
+        )
 
     def looks(self, visit: Visit) -> Palette:
         return looks_for(visit, self.analysis.found.groups)

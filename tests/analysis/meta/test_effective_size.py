@@ -19,7 +19,8 @@ def test_the_share_of_cases_counts_once(simulate, saved, columns, listed):
     (path,) = saved(simulate(0).drop(columns="N").assign(**columns))
     (path.parent / "study.toml").write_text(f'[[file]]\npath = "{path.name}"\n{listed}')
     (item,) = open_study(path.parent).inputs
-    np.testing.assert_allclose(cohort_of(item).values["n_effective"], 4 / (1 / 1_000 + 1 / 9_000), rtol=1e-6)
+    ((_, values),) = cohort_of(item).values.each("")
+    np.testing.assert_allclose(values["n_effective"], 4 / (1 / 1_000 + 1 / 9_000), rtol=1e-6)
 
 
 @pytest.mark.parametrize(

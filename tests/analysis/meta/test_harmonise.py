@@ -4,7 +4,7 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.meta.cohort import cohort_of
-from analysis.meta.harmonise import align
+from analysis.meta.harmonise import CommonList, align
 from analysis.meta.selection import open_pool
 
 COMPLEMENT = dict(zip("ACGT", "TGCA", strict=True))
@@ -115,8 +115,9 @@ def test_cohorts_line_up_on_a_common_list(simulate, saved):
     first, second = simulate(0), simulate(1)
     paths = saved(first.iloc[100:], swapped(second, some(second, 7) & (second.index >= 100)))
     cohorts = [cohort_of(member.item) for member in open_pool(paths)[1].members]
-    earlier, common = align(cohorts[0], None)
-    later, common = align(cohorts[1], common)
+    common = CommonList()
+    common.extend(earlier := align(cohorts[0], common))
+    common.extend(later := align(cohorts[1], common))
     frequency = later.spread("frequency", len(common))
-    np.testing.assert_allclose(frequency, second.set_index("SNP").EAF[common.table["id"]], atol=1e-6)
+    np.testing.assert_allclose(frequency, second.set_index("SNP").EAF[common.table()["id"]], atol=1e-6)
     assert np.isnan(earlier.spread("beta", len(common))).sum() == 100

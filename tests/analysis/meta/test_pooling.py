@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from analysis.errors import InputError
-from analysis.meta import blocks
+from analysis.meta import stretches
 from analysis.meta.concordance import concordance
 from analysis.meta.export import export
 from analysis.meta.forest import forest
@@ -46,7 +46,7 @@ def listed(paths, rows):
 def test_blocks_and_a_lost_cache_change_nothing(six, pool, results, monkeypatch, tmp_path):
     tables = [table.sample(frac=0.9, random_state=seed) for seed, table in enumerate(six)]
     want = results(pool(*tables, groups=GROUPS))
-    monkeypatch.setattr(blocks, "BLOCK_VARIANTS", 300)
+    monkeypatch.setattr(stretches, "BLOCK_VARIANTS", 300)
     analysis = pool(*tables, groups=GROUPS)
     assert len(analysis.found.blocks) == 4
     monkeypatch.setenv("CLINAL_CACHE", str(tmp_path))
@@ -239,7 +239,7 @@ def test_a_minor_allele_frequency_decides_no_strand(simulate, pool, results):
 def test_a_small_first_file_leaves_blocks_small(six, pool, results, monkeypatch):
     tables = six[0].iloc[500:600], six[1].iloc[::2], *six[2:]
     whole = results(pool(*tables))
-    monkeypatch.setattr(blocks, "BLOCK_VARIANTS", 70)
+    monkeypatch.setattr(stretches, "BLOCK_VARIANTS", 70)
     analysis = pool(*tables)
     assert max(analysis.each_block(lambda block: len(block.table))) <= 3 * 70
     pd.testing.assert_frame_equal(results(analysis), whole)

@@ -5,12 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from analysis.meta import pieces
 from analysis.readers.sumstats.dataset import Variants
 from analysis.review import sketch
 from analysis.review.effect_checks import Direction
 from analysis.review.frequency_checks import hudson_fst
 from analysis.review.profile import relative_lambda_se
+from analysis.review.study_review import review_of
 from analysis.review.tables import freeze_changes, overview_table
+from analysis.runtime.codec import encode
 from tests.consortium import Consortium, with_p
 
 
@@ -181,7 +184,7 @@ def test_large_files_sample_the_same_variants_by_name_or_by_position(monkeypatch
         {"id": [f"rs{n + 1}" for n in range(5_000)], "chrom": 1, "pos": np.arange(5_000) + 1}
     )
     other = whole.assign(**{differing: "x" if differing == "id" else whole["pos"] + 10**6}).iloc[::-2]
-    own, theirs = (set(t.index[sketch.sampled_rows(t, np.full(len(t), np.nan))]) for t in (whole, other))
+    own, theirs = (set(sketch.sampled([t.assign(frequency=np.nan)]).index) for t in (whole, other))
     assert len(own) <= 200 and len(own & theirs) > 35
 
 
@@ -219,3 +222,15 @@ def test_faults_are_found_from_sketches_of_files_too_large_to_compare_whole(tmp_
     consortium.add("swapped", table=other_alleles(consortium.draw("EUR")).iloc[::-2])
     consortium.add("reversed", table=FAULTS["reversed effects"](consortium.draw("EUR")).drop(columns="SNP"))
     assert consortium.found() == {("swapped, EUR", "swapped alleles"), ("reversed, EUR", "reversed effects")}
+
+
+def test_the_size_of_pieces_changes_no_check(tmp_path, monkeypatch):
+    monkeypatch.setattr(sketch, "SAMPLED", 200)
+    monkeypatch.setattr(sketch, "_HELD_SAMPLES", 3)
+    reviews = []
+    for rows in (1 << 16, 450):
+        monkeypatch.setattr(pieces, "PIECE_ROWS", rows)
+        (folder := tmp_path / str(rows)).mkdir()
+        reviews.append(review_of(Consortium(folder).clean(3, ["EUR"]).study(), ""))
+    whole, cut = ([each.comparison, each.profiles] for each in reviews)
+    assert b"".join(encode(whole)) == b"".join(encode(cut))

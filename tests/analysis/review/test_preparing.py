@@ -7,13 +7,13 @@ import pytest
 
 from analysis.errors import SetupError
 from analysis.inspection.contents import inspect_study
-from analysis.meta import blocks
+from analysis.meta import stretches
 from analysis.meta.forest import forest
 from analysis.meta.pooling import MetaAnalysis
 from analysis.meta.scan import scan
 from analysis.meta.selection import pooled_cohorts
 from analysis.readers import table
-from analysis.review import preparing
+from analysis.review import preparing, study_review
 from analysis.review.cohorts import submissions
 from analysis.review.decisions import Verdict, decide
 from analysis.review.preparing import Outcome, forget_study, prepare_study
@@ -85,7 +85,7 @@ def test_replacing_a_file_reads_only_that_file_and_frees_its_old_entries(consort
 
 @pytest.mark.parametrize("was_cached", [False, True])
 def test_the_meta_analysis_is_kept_and_follows_decisions(consortium, store, parsed, was_cached, monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_VARIANTS", 700)
+    monkeypatch.setattr(stretches, "BLOCK_VARIANTS", 700)
     study = consortium.study()
 
     def shown():
@@ -161,3 +161,11 @@ def test_a_bad_file_fails_alone_and_is_not_read_again(consortium, store, clinal,
     parsed.clear()
     assert "cut.csv.gz" in review_of(study, "").named("cut, EUR").error
     assert parsed == set()
+
+
+def test_large_files_are_read_one_at_a_time(consortium, monkeypatch):
+    monkeypatch.setattr(study_review, "_MOST_FILES", 4)
+    study = consortium.study()
+    assert study_review.files_at_once(study) == 4
+    monkeypatch.setattr(study_review, "_ROWS_AT_ONCE", 1_000)
+    assert study_review.files_at_once(study) == 1
