@@ -55,9 +55,10 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def runs_of(labels: Ints) -> list[Ints]:
-    """The places of each run of equal labels, such as a chromosome's variants."""
-    return np.split(np.arange(len(labels)), np.flatnonzero(np.diff(labels)) + 1)
+def runs_of(labels: Ints, rows: Ints | None = None) -> list[Ints]:
+    """`rows`, by default all, cut wherever their label changes: a chromosome's variants, say."""
+    changes = np.flatnonzero(np.diff(labels if rows is None else labels[rows])) + 1
+    return np.split(np.arange(len(labels)) if rows is None else rows, changes)
 
 
 def columns_of(people: Ints) -> Ints:

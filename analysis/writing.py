@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 from xopen import xopen
 
+from analysis.arrays import slices
 from analysis.errors import InputError
 from analysis.runtime.parts import part_of, remove_abandoned
 
@@ -75,7 +76,7 @@ def write_tsv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None
 def row_blocks(frame: pd.DataFrame) -> Iterator[pd.DataFrame]:
     """Pieces whose text takes little memory. An empty table is one piece, for its header."""
     size = max(1_000, _CELLS_AT_ONCE // max(1, frame.shape[1]))
-    return (frame.iloc[start : start + size] for start in range(0, max(1, len(frame)), size))
+    return (frame.iloc[rows] for rows in slices(max(1, len(frame)), size))
 
 
 def tsv_bytes(frame: pd.DataFrame, *, header: bool = True) -> bytes:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from analysis.arrays import slices
 from analysis.errors import FileError
 from analysis.readers.archives import BLOCK_BYTES, read_chunks
 from analysis.readers.bombs import bomb_error, is_suspect
@@ -78,7 +79,7 @@ def _lines(data: bytes, first: int, unterminated: bool = False) -> Lines:
         data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # In slices, so that the comparison's result stays in the processor's cache.
     codes = np.frombuffer(data, np.uint8)
-    count = sum(np.count_nonzero(codes[at : at + _SLICE] == 10) for at in range(0, len(data), _SLICE))
+    count = sum(np.count_nonzero(codes[part] == 10) for part in slices(len(data), _SLICE))
     return Lines(data, first, int(count), unterminated)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import Bools, Floats, slices
 from analysis.readers.genotypes.packing import Bytes, block_variants
 from analysis.runtime.blocks import each_block
 from analysis.runtime.progress import report_progress
@@ -79,7 +79,7 @@ def fit_admixture(
     climbed by EM with SQUAREM steps (Varadhan and Roland 2008, Scand. J. Stat. 35:335), to a local maximum.
     """
     people, size = len(start), max(64, block_variants(len(start)) // 4)
-    runs = in_runs([slice(first, first + size) for first in range(0, len(doses.rows), size)])
+    runs = in_runs(slices(len(doses.rows), size))
     weights = np.zeros(0, np.float32) if teachers is None else teachers.astype(np.float32)
 
     def update(state: Floats, step: str) -> Floats:

@@ -11,7 +11,7 @@ from numba import njit, types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import Bools, Floats, slices
 from analysis.readers.genotypes.packing import Bytes, pack
 
 Planes = NDArray[np.uint64]
@@ -37,11 +37,9 @@ def planes_of(packed: Bytes, wanted: Bools) -> Planes:
 
     mask = low_and_high(pack(np.where(wanted, 0, 2)[None]))[0]
     planes = np.empty((len(packed), 3, mask.shape[1]), np.uint64)
-    for start in range(0, len(packed), 128):
-        low, high = low_and_high(packed[start : start + 128])
-        planes[start : start + 128] = (
-            np.stack([~(low ^ high), low & high, ~low | high], axis=1) & mask[:, None]
-        )
+    for part in slices(len(packed), 128):
+        low, high = low_and_high(packed[part])
+        planes[part] = np.stack([~(low ^ high), low & high, ~low | high], axis=1) & mask[:, None]
     return planes
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.runtime.blocks import all_blocks
@@ -52,13 +52,13 @@ def ibs_distances(genotypes: Genotypes, rows: Ints, people: Bools) -> Floats:
     size = int(people.sum())
     check_size(size)
     differing, compared = np.zeros((2, size, size), np.float32)
-    for first in range(0, len(rows), _VARIANTS_AT_ONCE):
-        planes = person_planes(genotypes, rows[first : first + _VARIANTS_AT_ONCE], people)
+    for part in slices(len(rows), _VARIANTS_AT_ONCE):
+        planes = person_planes(genotypes, rows[part], people)
 
-        def block(start: int, planes: np.ndarray = planes) -> None:
-            add_differences(planes, start, min(start + _PEOPLE_AT_ONCE, size), differing, compared)
+        def block(some: slice, planes: np.ndarray = planes) -> None:
+            add_differences(planes, some.start, some.stop, differing, compared)
 
-        all_blocks("Comparing people", block, range(0, size, _PEOPLE_AT_ONCE), here=True)
+        all_blocks("Comparing people", block, slices(size, _PEOPLE_AT_ONCE), here=True)
     for person in range(1, size):
         differing[person, :person] /= compared[person, :person]
     distances: Floats = np.add(differing, differing.T)

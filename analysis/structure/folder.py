@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from analysis.arrays import slices
 from analysis.errors import InputError
 from analysis.readers.source import Kind
 from analysis.structure import tables
@@ -18,7 +19,7 @@ from analysis.study import variables
 from analysis.study.people import join_people
 from analysis.study.result_folders import any_simulated, describe_results
 from analysis.study.study import Study, study_of
-from analysis.writing import output_paths, replacing, tsv_bytes, write_tsv
+from analysis.writing import output_paths, replacing, together, tsv_bytes, write_tsv
 
 _NOT_FOR_PAGES = ["steps.tsv", "axes.tsv", "hardy_weinberg.tsv", "fst.tsv", "markers.tsv", "ibs.tsv.gz"]
 _EIGENVALUES, _IBS_ROWS = "pcs.eigenval", 256
@@ -97,12 +98,13 @@ def write_folder(
     ] + ([labels] if labels else [])
     eigenvalues, *paths = output_paths(folder, [_EIGENVALUES, *wanted], inputs)
     structure = structure_of(study, recipe)
-    with replacing(eigenvalues) as file:
-        file.write(tsv_bytes(structure.fit.test.table[["eigenvalue"]], header=False))
-    for path, table in zip(paths, wanted.values(), strict=True):
-        path.parent.mkdir(exist_ok=True)
-        write_tsv(path, table())
-    describe_results(folder, "pca", _NOT_FOR_PAGES, simulated=any_simulated(inputs))
+    with together():
+        with replacing(eigenvalues) as file:
+            file.write(tsv_bytes(structure.fit.test.table[["eigenvalue"]], header=False))
+        for path, table in zip(paths, wanted.values(), strict=True):
+            path.parent.mkdir(exist_ok=True)
+            write_tsv(path, table())
+        describe_results(folder, "pca", _NOT_FOR_PAGES, simulated=any_simulated(inputs))
     return structure
 
 
@@ -144,7 +146,7 @@ def _further_tables(study: Study, recipe: Recipe, extras: Extras) -> Tables:
             ],
             ancestry.distances_of(study, recipe),
         )
-        for rows in (slice(start, start + _IBS_ROWS) for start in range(0, len(ids), _IBS_ROWS)):
+        for rows in slices(len(ids), _IBS_ROWS):
             yield pd.DataFrame(matrix[rows], ids[rows], ids).reset_index(allow_duplicates=True)
 
     wanted: Tables = {}

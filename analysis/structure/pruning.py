@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, runs_of
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.runtime.blocks import all_blocks
@@ -92,7 +92,6 @@ def slopes_on_previous(genotypes: Genotypes, rows: Ints, people: Bools, lags: in
     `spreads` is proportional to the variants' standard deviations, as they are coded.
     This is smartpca's `nsnpldregress` (Patterson, Price and Reich 2006, PLoS Genetics 2:e190).
     """
-    chrom = genotypes.variants["chrom"].to_numpy()[rows]
 
     def regress(own: Ints) -> Floats:
         band = np.vstack([np.eye(1, lags + 1).repeat(lags, axis=0), _band(genotypes, own, people, lags)])
@@ -101,7 +100,7 @@ def slopes_on_previous(genotypes: Genotypes, rows: Ints, people: Bools, lags: in
         slopes: Floats = np.einsum("vij,vj->vi", inverse, band[lags:, 1:])
         return slopes
 
-    runs = np.split(rows, np.flatnonzero(np.diff(chrom)) + 1)
+    runs = runs_of(genotypes.variants["chrom"].to_numpy(), rows)
     standard = np.concatenate(all_blocks("Regressing on earlier variants", regress, runs))
     before = np.column_stack([np.roll(spreads, lag) for lag in range(1, lags + 1)])
     scaled: Floats = standard * spreads[:, None] / np.where(before > 0, before, np.inf)
@@ -115,8 +114,8 @@ def in_genome_order(genotypes: Genotypes, rows: Ints) -> Ints:
 
 def _by_chromosome(step: str, genotypes: Genotypes, rows: Ints | None, prune: Callable[[Ints], Ints]) -> Ints:
     rows = in_genome_order(genotypes, np.arange(len(genotypes.variants)) if rows is None else rows)
-    ends = np.flatnonzero(np.diff(genotypes.variants["chrom"].to_numpy()[rows])) + 1
-    return np.concatenate(all_blocks(step, prune, np.split(rows, ends))) if len(rows) else rows
+    runs = runs_of(genotypes.variants["chrom"].to_numpy(), rows)
+    return np.concatenate(all_blocks(step, prune, runs)) if len(rows) else rows
 
 
 def _band(genotypes: Genotypes, rows: Ints, people: Bools, lags: int) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import Bytes, block_variants, pack
 from analysis.runtime.blocks import all_blocks, each_block
@@ -32,19 +32,19 @@ def read_packed(genotypes: Genotypes, rows: Ints) -> Bytes:
 
 def spans(genotypes: Genotypes, count: int) -> list[slice]:
     size = min(4096, max(512, block_variants(len(genotypes.samples))))
-    return [slice(start, start + size) for start in range(0, count, size)]
+    return slices(count, size)
 
 
 def in_runs(short: list[slice]) -> list[list[slice]]:
     """For sums over variants. Each block's is as large as the cohort, so few should cross a network."""
     size = max(1, -(-len(short) // _MOST_RUNS))
-    return [short[start : start + size] for start in range(0, len(short), size)]
+    return [short[run] for run in slices(len(short), size)]
 
 
 def in_lanes(columns: Floats | Bools) -> list[Floats]:
     parts = []
-    for start in range(0, columns.shape[1], LANES):
-        part = columns[:, start : start + LANES]
+    for lanes in slices(columns.shape[1], LANES):
+        part = columns[:, lanes]
         parts.append(aligned_rows(len(columns)))
         parts[-1][:, : part.shape[1]] = part
     return parts

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.simulation.streams import stream
 from analysis.teaching.genealogies import heterozygosity
 
@@ -144,8 +144,7 @@ def draw_people(genomes: Genomes, population: int, weights: Weights, people: int
     edges = (edges * (_LEVELS - 1)).round().astype(np.uint16)
     bits, (score, genetic) = stream(seed, "people", population).bit_generator, np.empty((2, people))
     weight, effect = (np.tile(values, 2).astype(np.float32) for values in (weights.weight, genomes.effect))
-    for start in range(0, people, _PEOPLE_AT_ONCE):
-        rows = slice(start, start + _PEOPLE_AT_ONCE)
+    for rows in slices(people, _PEOPLE_AT_ONCE):
         uniform = bits.random_raw((len(score[rows]), REGIONS // 2)).view(np.uint16)
         score[rows] = (uniform < edges[1]).astype(np.float32) @ weight
         genetic[rows] = ((uniform >= edges[0]) & (uniform < edges[2])).astype(np.float32) @ effect

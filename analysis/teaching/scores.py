@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, slices
 from analysis.readers.sumstats.pvalues import neglog10p_of_z
 from analysis.simulation.streams import stream
 from analysis.teaching.genealogies import heterozygosity
@@ -69,8 +69,8 @@ def draw_people(seed: int, effect: Floats, weights: Floats) -> tuple[Floats, Flo
     edges = (np.array([1 - (1 - frequency) ** 2, frequency**2]) * _LEVELS).astype(np.uint16)
     per_allele = np.vstack([weights, effect]) / np.sqrt(heterozygosity(frequency))
     columns, sums = per_allele.T.astype(np.float32, order="C"), np.empty((TESTED, len(per_allele)))
-    for start in range(0, TESTED, _PEOPLE_AT_ONCE):
-        rows = sums[start : start + _PEOPLE_AT_ONCE]
+    for part in slices(TESTED, _PEOPLE_AT_ONCE):
+        rows = sums[part]
         uniform = rng.bit_generator.random_raw((len(rows), VARIANTS // 4)).view(np.uint16)
         dosages = (uniform < edges[0]).view(np.uint8) + (uniform < edges[1]).view(np.uint8)
         rows[:] = dosages.astype(np.float32) @ columns
