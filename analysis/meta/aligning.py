@@ -15,12 +15,15 @@ from analysis.meta.harmonise import Aligned, CommonList, align
 from analysis.meta.pieces import keep
 from analysis.meta.profiles import Profile, ancestry_axes, doubts, profile, refuse_mixed_traits, twin_of
 from analysis.meta.selection import Member, Pool
+from analysis.meta.steps import as_step
 from analysis.meta.stretches import cohort_pieces, list_stretches
 from analysis.runtime.blocks import cluster_slots, each_block
 from analysis.runtime.cache import cached
+from analysis.runtime.progress import report_progress
 from analysis.runtime.store import DEFAULT_LIMIT_GB
 
 LIST = "variants"
+_STEP = "Aligning alleles"
 _LEAST_SHARED = 0.01
 _CODE_BYTES, _VALUE_BYTES, _NAME_BYTES = 4, 22, 22  # In the cache, for each row.
 
@@ -110,59 +113,75 @@ def _cohorts(pool: Pool, *, cache: bool) -> Iterator[tuple[Member, Cohort | Inpu
         return not roles & {"pos", "chrom_pos"}, not roles & {"other_allele", "alt"}
 
     members = sorted(pool.members, key=lacks)
-    for member, cohort in zip(
-        members, each_block("Aligning alleles", read_ahead, members, threads=1), strict=True
-    ):
-        yield member, cohort or read(member)
+    ahead = each_block(_STEP, read_ahead, members, threads=1)
+    for done, member in enumerate(members):
+        # The bar counts the files that are aligned, not those that are read.
+        with as_step(_STEP, done / len(members)):
+            cohort = next(ahead) or read(member)
+        yield member, cohort
 
 
 def harmonise(pool: Pool, *, refers: bool) -> Harmonised:
     """Every piece that the cache lacks is put there."""
     _require_two(len(pool.members), [*pool.errors, *pool.notes])
-    key, common, stored = pool.key, CommonList(), 0
-    entries: list[Entry] = []
-    profiles: list[Profile] = []
-    errors, alerts, notes = [], [], list[str]()
-    for member, cohort in _cohorts(pool, cache=refers):
+    aligner = _Aligner(pool, refers)
+    for done, (member, cohort) in enumerate(_cohorts(pool, cache=refers)):
+        with as_step(_STEP, done / len(pool.members)):
+            aligner.add(member, cohort)
+    return aligner.finish()
+
+
+class _Aligner:
+    def __init__(self, pool: Pool, refers: bool) -> None:
+        self._pool, self._refers, self._key = pool, refers, pool.key
+        self._common, self._entries, self._profiles = CommonList(), list[Entry](), list[Profile]()
+        self._errors, self._alerts, self._notes = list[str](), list[str](), list[str]()
+        self._bytes_kept = 0
+
+    def add(self, member: Member, cohort: Cohort | InputError) -> None:
         if isinstance(cohort, InputError):
-            errors.append(f"{member.label} failed. {cohort}")
-            continue
-        about = cohort.about
-        aligned = align(cohort, common, member.item.entry.build or about.account.build)
-        if problem := _mismatch(member.label, aligned, common):
-            errors.append(problem)
-            continue
-        notes += _notes(member, aligned)
-        own = profile(
-            member.label, aligned, (entries[0] if entries else aligned).used, about.is_binary, member.n
-        )
-        if twin := twin_of(own, profiles):
-            alerts.append(f"{member.label} is left out, because its results repeat those of {twin}.")
-            continue
-        common.extend(aligned)
-        spans, is_copied = [], False
-        for index, (piece, ends) in enumerate(cohort_pieces(aligned, common.variants, refers=refers)):
-            keep(piece_key(key, refers, len(entries), index), piece)
-            spans.append(np.column_stack([np.full(len(ends), index), ends]))
-            is_copied = piece.values is not None
+            self._errors.append(f"{member.label} failed. {cohort}")
+            return
+        about, entries = cohort.about, self._entries
+        aligned = align(cohort, self._common, member.item.entry.build or about.account.build)
+        if problem := _mismatch(member.label, aligned, self._common):
+            self._errors.append(problem)
+            return
+        self._notes += _notes(member, aligned)
+        first_length = entries[0].used if entries else aligned.used
+        own = profile(member.label, aligned, first_length, about.is_binary, member.n)
+        if twin := twin_of(own, self._profiles):
+            self._alerts.append(f"{member.label} is left out, because its results repeat those of {twin}.")
+            return
+        self._common.extend(aligned)
         counts = aligned.used, aligned.counts, aligned.by_frequency, aligned.recoded
-        place = pool.members.index(member)
-        entries.append(Entry(member.label, member.group, place, about, own.n, *counts, np.concatenate(spans)))
-        profiles.append(own)
-        stored += len(cohort) * (
-            _CODE_BYTES + _VALUE_BYTES * is_copied + (_VALUE_BYTES + _NAME_BYTES) * refers
-        )
-        _require_room(entries, len(pool.members), stored)
-        if not pool.is_vouched:
-            refuse_mixed_traits(profiles)
-        del aligned  # Or it would stay while the next is aligned.
-    _require_two(len(entries), [*errors, *alerts])
-    edges, stretches = list_stretches(common.variants)
-    for index, stretch in enumerate(stretches):
-        keep(piece_key(key, refers, LIST, index), stretch)
-    axes = ancestry_axes(np.array([each.frequency for each in profiles]))
-    said = tuple(errors), (*alerts, *doubts(profiles)), tuple(notes)
-    return Harmonised(tuple(entries), len(common), common.build, edges, refers, axes, *said)
+        place, spans = self._pool.members.index(member), self._keep(aligned)
+        entries.append(Entry(member.label, member.group, place, about, own.n, *counts, spans))
+        self._profiles.append(own)
+        _require_room(entries, len(self._pool.members), self._bytes_kept)
+        if not self._pool.is_vouched:
+            refuse_mixed_traits(self._profiles)
+
+    def _keep(self, aligned: Aligned) -> Ints:
+        """Returns the entry's `spans`."""
+        spans, pieces = [], cohort_pieces(aligned, self._common.variants, refers=self._refers)
+        for index, (piece, ends) in enumerate(pieces):
+            report_progress(_STEP, 0)
+            keep(piece_key(self._key, self._refers, len(self._entries), index), piece)
+            spans.append(np.column_stack([np.full(len(ends), index), ends]))
+            self._bytes_kept += len(piece.codes) * (_CODE_BYTES + _VALUE_BYTES * (piece.values is not None))
+        self._bytes_kept += len(aligned.cohort) * (_VALUE_BYTES + _NAME_BYTES) * self._refers
+        return np.concatenate(spans)
+
+    def finish(self) -> Harmonised:
+        common = self._common
+        _require_two(len(self._entries), [*self._errors, *self._alerts])
+        edges, stretches = list_stretches(common.variants)
+        for index, stretch in enumerate(stretches):
+            keep(piece_key(self._key, self._refers, LIST, index), stretch)
+        axes = ancestry_axes(np.array([each.frequency for each in self._profiles]))
+        said = tuple(self._errors), (*self._alerts, *doubts(self._profiles)), tuple(self._notes)
+        return Harmonised(tuple(self._entries), len(common), common.build, edges, self._refers, axes, *said)
 
 
 def _require_two(count: int, reasons: list[str]) -> None:

@@ -17,6 +17,7 @@ from analysis.meta.pieces import Pieces, Scratch
 from analysis.meta.pooling import MetaAnalysis, Results, p_column
 from analysis.readers.sumstats.dataset import Variants
 from analysis.runtime.cache import cached
+from analysis.runtime.progress import report_progress
 
 STRONG_NEGLOG10P = 4.0
 BETWEEN = "neglog10p_between"
@@ -89,8 +90,11 @@ def scan(analysis: MetaAnalysis) -> Scan:
             for name, column in block.items():
                 columns.setdefault(name, []).append(scratch.put(column))
         chrom, pos, *tests = (Pieces(tuple(lengths), tuple(loaders)) for loaders in columns.values())
-        found = {name: _track(test, chrom, pos) for name, test in zip([*columns][2:], tests, strict=True)}
-        tracks = {name: track for name, track in found.items() if track}
+        tracks = {}
+        for done, (name, test) in enumerate(zip([*columns][2:], tests, strict=True)):
+            report_progress("Thinning the plots", done / len(tests))
+            if track := _track(test, chrom, pos):
+                tracks[name] = track
         _name_points(analysis, lengths, tracks.values())
         return Scan({name: track for name, (track, _) in tracks.items()}, joined(strong))
 
@@ -99,7 +103,7 @@ def scan(analysis: MetaAnalysis) -> Scan:
 
 def _track(test: Pieces[np.ndarray], *places: Pieces[np.ndarray]) -> tuple[Track, Ints] | None:
     """With the rows of its Manhattan plot's points, among all variants. None if nothing was tested."""
-    is_tested = [~np.isnan(values) for _, values in test.each("Thinning the plots")]
+    is_tested = [~np.isnan(load()) for load in test.loaders]
     values, chrom, pos = (
         np.concatenate([load()[own] for load, own in zip(column.loaders, is_tested, strict=True)])
         for column in (test, *places)

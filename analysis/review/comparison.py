@@ -9,12 +9,12 @@ import numpy as np
 from analysis.alleles import OUTCOME_NAMES, Outcome
 from analysis.arrays import Floats
 from analysis.meta.harmonise import Aligned, CommonList, align
+from analysis.meta.steps import as_step
 from analysis.review.effect_checks import DUPLICATE_FROM, OVERLAP_FROM, Direction, directions, z_correlations
 from analysis.review.flags import Check, Flag
 from analysis.review.frequency_checks import FrequencyFit, fit_frequencies
 from analysis.review.references import Reference
 from analysis.review.sketch import Excerpt, Sketch, excerpt
-from analysis.runtime.progress import report_progress
 
 _CANDIDATES, _CANDIDATE_Z = 3_000, 3.0
 
@@ -65,8 +65,8 @@ def compare(
     )[1]
     at_signals = []
     for done, each in enumerate(strongest):
-        report_progress("Comparing effects", done / len(names))
-        at_signals.append(align(each.rows, signals).spread("z", len(signals)))
+        with as_step("Comparing effects", done / len(names)):
+            at_signals.append(align(each.rows, signals).spread("z", len(signals)))
     sizes = np.nan_to_num(sizes, nan=float(np.nanmedian(sizes)) if np.isfinite(sizes).any() else 1)
     places = signals.table()
     pointing = directions(np.array(at_signals), sizes, places["chrom"].to_numpy(), places["pos"].to_numpy())
@@ -90,9 +90,9 @@ def _turned(counts: Mapping[str, int]) -> tuple[float, ...]:
 def _align_all(cohorts: Sequence[Excerpt]) -> tuple[list[Aligned], CommonList]:
     aligned, common = [], CommonList()
     for done, cohort in enumerate(cohorts):
-        report_progress("Aligning alleles", done / len(cohorts))
-        aligned.append(align(cohort.rows, common))
-        common.extend(aligned[-1])
+        with as_step("Aligning alleles", done / len(cohorts)):
+            aligned.append(align(cohort.rows, common))
+            common.extend(aligned[-1])
     return aligned, common
 
 

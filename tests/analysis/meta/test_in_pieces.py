@@ -21,6 +21,7 @@ from analysis.meta.pieces import Pieces, Scratch
 from analysis.meta.pooling import MetaAnalysis
 from analysis.meta.scan import scan
 from analysis.runtime import cache
+from analysis.runtime.progress import listening
 
 COMPLEMENT = dict(zip("ACGT", "TGCA", strict=True))
 
@@ -173,3 +174,13 @@ def test_a_few_rows_do_not_keep_their_piece_in_memory():
     taken, piece = names_at(Pieces((100,), ([packed].pop,)), np.array([3, 5])), weakref.ref(packed)
     del packed
     assert piece() is None and len(taken) == 2
+
+
+def test_aligning_has_one_bar_that_only_advances(messy, pool, shrink):
+    shrink(400)
+    analysis, seen = pool(*messy), []
+    with listening(lambda step, fraction: seen.append((step, fraction))):
+        analysis.found  # noqa: B018
+    assert {step for step, _ in seen} == {"Aligning alleles", "Sorting by position"}
+    fractions = [fraction for step, fraction in seen if step == "Aligning alleles"]
+    assert fractions == sorted(fractions) and len(fractions) > 10 * len(messy)
