@@ -39,6 +39,7 @@ def usual_models(chosen: Model) -> list[Model]:
 
 def compare_models(setup: Setup, models: Sequence[Model]) -> pd.DataFrame:
     """The best first. Every model is fitted to the same variants, with the same weights."""
+    panel_of(setup).measured_together(observations_of(setup).rows, sorted({model.thin for model in models}))
     null, rows = family_and_likelihood(setup, models[0])[1].null, []
     for model in models:
         fit = heritability_of(setup, model)

@@ -1,8 +1,9 @@
 """A study's genotypes as a reference: its panel, and any model's tagging, through the cache."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -126,34 +127,45 @@ class StudyPanel:
         )
 
     def measured(self, tested: Ints, *, thin: bool = False) -> Measured:
-        """Every alpha without annotations, from one pass."""
+        """Every alpha without annotations."""
+        return self.measured_together(tested, [thin])[0]
 
-        def compute() -> Measured:
-            return self._measure(tested, self._thinned() if thin else None)
+    def measured_together(self, tested: Ints, thins: Sequence[bool]) -> list[Measured]:
+        """With and without thinning, from one pass."""
+        found: list[Measured] = []
 
-        return cached(("family", self.key, _digest(tested), thin), compute)
+        def compute(place: int) -> Measured:
+            if not found:
+                found.extend(self._measure(tested, [self._thinned() if thin else None for thin in thins]))
+            return found[place]
+
+        key = "family", self.key, _digest(tested)
+        return [cached((*key, thin), partial(compute, place)) for place, thin in enumerate(thins)]
 
     def family_inside(self, tested: Ints, inside: Bools) -> Family:
         def compute() -> Family:
-            return replace(self._measure(tested, inside).family, variants=int(inside.sum()))
+            return replace(self._measure(tested, [inside])[0].family, variants=int(inside.sum()))
 
         return cached(("family inside", self.key, _digest(tested), _digest(inside)), compute)
 
-    def _measure(self, tested: Ints, kept: Bools | None) -> Measured:
-        """With `kept`, the other variants have no heritability."""
+    def _measure(self, tested: Ints, subsets: Sequence[Bools | None]) -> list[Measured]:
+        """For each subset, the other variants have no heritability. None is all of them."""
         wanted, nodes = self._mask(tested), node_rows(self.panel.heterozygosity)
 
         def weights(span: slice) -> Floats:
+            own = nodes(span)
             return np.hstack(
-                [nodes(span) if kept is None else nodes(span) * kept[span, None], wanted[span, None]]
+                [*(own if kept is None else own * kept[span, None] for kept in subsets), wanted[span, None]]
             )
 
-        scores, overcount, end = np.empty((len(tested), NODES), np.float32), np.empty(len(tested)), 0
+        scores = np.empty((len(subsets), len(tested), NODES), np.float32)
+        overcount, end = np.empty(len(tested)), 0
         for block in ld_scores(self.genotypes, self.panel, weights, wanted, self.key):
             own = slice(end, end := end + len(block))
-            scores[own], overcount[own] = block[:, :NODES], block[:, NODES]
-        sums = [weights(span)[:, :NODES].sum(axis=0, dtype=float) for span in slices(len(wanted), _ROWS)]
-        return Measured(Family(scores, np.sum(sums, axis=0), len(wanted)), overcount)
+            scores[:, own], overcount[own] = np.hsplit(block[:, :-1], len(subsets)), block[:, -1]
+        sums = [weights(span)[:, :-1].sum(axis=0, dtype=float) for span in slices(len(wanted), _ROWS)]
+        totals = np.sum(sums, axis=0).reshape(-1, NODES)
+        return [Measured(Family(*own, len(wanted)), overcount) for own in zip(scores, totals, strict=True)]
 
     def tagging(self, tested: Ints, model: Model, alpha: float) -> Tagging:
         measured, shares = self.measured(tested, thin=model.thin), self.shares(model, alpha)

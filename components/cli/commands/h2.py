@@ -114,10 +114,10 @@ def h2(
         all_variants,
     )
     setup = Setup(study, from_files.results_at(sumstats), reference, n)
-    found = summary.of_fit(setup, model, prevalence, case_share)
+    # The comparison goes first, as its one pass over the genotypes serves the fit too.
+    compared = summary.of_models(setup, model) if compare else {}
+    found = summary.of_fit(setup, model, prevalence, case_share) | compared
     inputs = [setup.results, reference.item, *model.annotations]
-    if compare:
-        found |= summary.of_models(setup, model)
     if alpha_inside:
         found |= summary.of_contrast(setup, model, alpha_inside)
     if rg:

@@ -9,6 +9,7 @@ from analysis.heritability.bands import correlation_bands, tagged, thinned, unbi
 from analysis.heritability.from_files import panel_at
 from analysis.heritability.panel import ld_scores
 from analysis.heritability.regression import regress
+from analysis.heritability.setup import Model
 from analysis.heritability.study_panels import StudyPanel
 from analysis.heritability.tagging import Statistics, Tagging
 from analysis.heritability.window import Window
@@ -112,3 +113,12 @@ def test_too_few_people_are_refused(dosages, tmp_path):
 def test_a_small_panel_is_said_to_be_noisy(dosages, tmp_path, people, is_noisy):
     notes = panel_of(tmp_path / "few", dosages[:200, :people]).panel.notes
     assert any("raises the intercept" in note for note in notes) == is_noisy
+
+
+def test_one_pass_gives_the_scores_with_and_without_thinning(dosages, tmp_path):
+    source, tested = panel_of(tmp_path / "a", dosages[:500].repeat(2, axis=0)), np.arange(0, 1000, 3)
+    for thin, measured in enumerate(source.measured_together(tested, [False, True])):
+        shares = source.shares(Model(thin=bool(thin)), -0.25)[:, None]
+        direct = np.vstack([*ld_scores(source.genotypes, source.panel, shares.__getitem__)])[tested, 0]
+        assert (shares == 0).any() == thin
+        assert measured.family.at(-0.25) == pytest.approx(direct, abs=5e-4)
