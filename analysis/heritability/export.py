@@ -14,7 +14,7 @@ from analysis.heritability.shrinkage import Prior
 from analysis.heritability.study_panels import StudyPanel
 from analysis.heritability.study_weights import ShrunkWeights, weights_of
 from analysis.study.inputs import Input
-from analysis.writing import output_paths, replacing, row_blocks, write_tsv
+from analysis.writing import output_paths, replacing, row_blocks, together, write_tsv
 
 STEM, WEIGHTS = "panel", "weights.tsv"
 _ROWS_AT_A_TIME = 20_000
@@ -24,6 +24,7 @@ def _files(*items: Input) -> list[Path]:
     return [path for item in items for path in item.paths]
 
 
+@together()
 def export_ld_scores(source: StudyPanel, model: Model, folder: Path) -> tuple[Path, list[str]]:
     """The files that LDSC's --l2 writes, and with annotations their table. Returns the prefix, and notes."""
     suffixes = [".l2.ldscore.gz", ".l2.M", ".l2.M_5_50", *[".annot.gz"] * bool(model.annotations)]
