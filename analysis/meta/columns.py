@@ -11,6 +11,7 @@ from analysis.meta.pieces import Pieces
 
 ALLELES = ("effect_allele", "other_allele")
 VALUES = ("beta", "se", "z", "frequency", "n", "n_effective")
+_FEW_WORDS, _ROWS_PER_WORD = 100, 20
 Values = dict[str, Floats]
 Packed = np.ndarray
 """`id`, `chrom`, `pos` and the two alleles, as the bytes of an Arrow stream."""
@@ -26,14 +27,18 @@ NAMES = _schema(pa.large_string(), pa.int32())
 
 def pack_names(table: pa.Table) -> Packed:
     table = table.cast(NAMES).unify_dictionaries().combine_chunks()
-    words = max((len(chunk.dictionary) for name in ALLELES for chunk in table[name].chunks), default=0)
-    narrow, sink = (
-        _schema(pa.string(), pa.from_numpy_dtype(np.min_scalar_type(-words))),
-        pa.BufferOutputStream(),
-    )
+    if _words(table) > max(_FEW_WORDS, len(table) // _ROWS_PER_WORD):  # Most are other rows' indels.
+        used = {name: table[name].cast(pa.large_string()).dictionary_encode() for name in ALLELES}
+        table = pa.table({name: used.get(name, table[name]) for name in NAMES.names})
+    code = pa.from_numpy_dtype(np.min_scalar_type(-1 - _words(table)))
+    narrow, sink = _schema(pa.string(), code), pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, narrow) as writer:
         writer.write_table(table.cast(narrow))
     return np.frombuffer(sink.getvalue(), np.uint8)
+
+
+def _words(table: pa.Table) -> int:
+    return max((len(chunk.dictionary) for name in ALLELES for chunk in table[name].chunks), default=0)
 
 
 def unpack_names(packed: Packed) -> pa.Table:
@@ -47,31 +52,31 @@ def packed_frame(frame: pd.DataFrame) -> Packed:
 
 def frame_of(table: pa.Table) -> pd.DataFrame:
     """With the alleles as categories."""
-    frame: pd.DataFrame = table.cast(NAMES).to_pandas(use_threads=False, split_blocks=True)
+    frame: pd.DataFrame = table.to_pandas(use_threads=False, split_blocks=True)
     return frame
 
 
 def names_at(names: Pieces[Packed], rows: Ints) -> pa.Table:
     """`rows` may be in any order."""
-    order = None if is_ascending(rows) else np.argsort(rows, kind="stable")
+    order = None if is_ascending(rows) else np.argsort(rows)
     parts = names.at(rows if order is None else rows[order])
-    table = pa.concat_tables(_taken(piece, own) for piece, own in parts)
+    table = pa.Table.from_batches([_taken(piece, own) for piece, own in parts])
     return table if order is None else table.unify_dictionaries().take(_inverse(order))
 
 
-def _taken(packed: Packed, rows: Ints) -> pa.Table:
+def _taken(packed: Packed, rows: Ints) -> pa.RecordBatch:
     """With copies of the alleles' dictionaries, which would otherwise keep the whole piece in memory."""
-    table = unpack_names(packed).take(rows).cast(NAMES)
-    columns = {name: table[name].combine_chunks() for name in NAMES.names}
-    for name in ALLELES:
-        words = pa.concat_arrays([columns[name].dictionary])
-        columns[name] = pa.DictionaryArray.from_arrays(columns[name].indices, words, safe=False)
-    return pa.table(columns)
+    *others, effect, other = pa.ipc.open_stream(pa.py_buffer(packed)).read_next_batch().take(rows).columns
+    alleles = (
+        pa.DictionaryArray.from_arrays(each.indices, pa.concat_arrays([each.dictionary]), safe=False)
+        for each in (effect, other)
+    )
+    return pa.record_batch([*others, *alleles], schema=NAMES)
 
 
 def values_at(values: Pieces[Values], rows: Ints, wanted: Sequence[str] = VALUES) -> Values:
     """`rows` may be in any order."""
-    order, start = np.argsort(rows, kind="stable"), 0
+    order, start = np.argsort(rows), 0
     found: Values = {name: np.empty(len(rows), np.float32) for name in wanted}
     for piece, own in values.at(rows[order]):
         places = order[start : (start := start + len(own))]

@@ -212,7 +212,7 @@ def relative_lambda_se(variants: Variants) -> float:
         counts += np.bincount(2 * blocks + excess[rows], minlength=len(counts))
     below, above = counts.reshape(-1, 2).T
     sums = above - (below + above) * above.sum() / len(excess)
-    share_se = max(np.sqrt(sums @ sums), np.sqrt(len(excess)) / 2) / len(excess)
+    share_se = max(np.sqrt(np.square(sums).sum()), np.sqrt(len(excess)) / 2) / len(excess)
     median_z = ndtri(0.75)
     return float(share_se * np.sqrt(2 * np.pi) * np.exp(median_z**2 / 2) / median_z)
 

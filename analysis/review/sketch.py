@@ -14,9 +14,8 @@ from analysis.meta.columns import (
     ALLELES,
     Packed,
     Values,
-    frame_of,
     names_at,
-    packed_frame,
+    pack_names,
     unpack_names,
     values_at,
 )
@@ -116,6 +115,5 @@ def _least(values: np.ndarray, count: int) -> Ints:
 
 
 def excerpt(cohort: Rows, rows: Ints) -> Excerpt:
-    names = frame_of(names_at(cohort.names, rows))
-    names = names.assign(**{name: names[name].cat.remove_unused_categories() for name in ALLELES})
-    return Excerpt(packed_frame(names), values_at(cohort.values, rows, _KEPT), cohort.is_minor)
+    names = pack_names(names_at(cohort.names, rows))
+    return Excerpt(names, values_at(cohort.values, rows, _KEPT), cohort.is_minor)

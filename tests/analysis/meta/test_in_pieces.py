@@ -13,7 +13,7 @@ from analysis.alleles import match_alleles
 from analysis.meta import matching, pieces, stretches
 from analysis.meta.accounts import cohort_table
 from analysis.meta.cohort import Rows
-from analysis.meta.columns import names_at, packed_frame
+from analysis.meta.columns import names_at, packed_frame, unpack_names
 from analysis.meta.forest import forest
 from analysis.meta.harmonise import CommonList, align
 from analysis.meta.keys import keyed
@@ -184,3 +184,13 @@ def test_aligning_has_one_bar_that_only_advances(messy, pool, shrink):
     assert {step for step, _ in seen} == {"Aligning alleles", "Sorting by position"}
     fractions = [fraction for step, fraction in seen if step == "Aligning alleles"]
     assert fractions == sorted(fractions) and len(fractions) > 10 * len(messy)
+
+
+def test_a_piece_does_not_store_the_alleles_of_other_rows():
+    table = variants(np.random.default_rng(0), 900, 50).assign(other_allele=["AT" * n for n in range(1, 901)])
+    names = in_pieces(table.astype({"other_allele": "category"}), 300).names
+    assert [len(unpack_names(load())["other_allele"].chunk(0).dictionary) for load in names.loaders] == [
+        300
+    ] * 3
+    rows = np.array([899, 0, 450])
+    assert names_at(names, rows)["other_allele"].to_pylist() == list(table["other_allele"][rows])
