@@ -93,10 +93,12 @@ def _drawn(points: list[pd.DataFrame], experiment: Experiment, title: str) -> Ex
             f"{setting.label[0].lower()}{setting.label[1:]} = {at:,g}. Its power there is "
             f"{power['joint'][at]:.0%}, and the ordinary test's {power['ordinary'][at]:.0%}."
         )
+    figure = power_figure(curve, setting.label)
+    if len(points) < len(setting.curve):
+        sentence = f"{len(points)} of {len(setting.curve)} points so far."
+        figure.update_xaxes(autorangeoptions_include=setting.curve[-1])
     note = f"{experiment.replicates:,} simulated studies a point, at p < {experiment.threshold.label}."
-    return Exhibit(
-        sentence, power_figure(curve, setting.label), numbers=lambda: curve, title=title, notes=[note]
-    )
+    return Exhibit(sentence, figure, numbers=lambda: curve, title=title, notes=[note])
 
 
 def as_set(_visit: Visit, experiment: Experiment) -> Exhibit:

@@ -5,6 +5,7 @@ import numpy as np
 from analysis.gwas import power
 from analysis.study.study import open_study
 from components.pages.association import PAGE, compare
+from components.pages.association import power as power_tab
 from components.spec.page import Visit
 from tests.analysis.gwas.cohorts import write_bed, write_traits
 
@@ -37,3 +38,12 @@ def test_another_threshold_reuses_the_simulated_studies(tmp_path, monkeypatch):
     monkeypatch.delattr(power, "simulate_tests")
     lax = exhibit("power-differ", study, tab="power", people="500", threshold="0.05").numbers()
     assert (lax["power"] >= strict["power"]).all() and lax["power"].mean() > strict["power"].mean() + 0.1
+
+
+def test_an_unfinished_power_curve_draws_no_conclusion(tmp_path, monkeypatch):
+    shared = []
+    monkeypatch.setattr(power_tab, "share_so_far", shared.append)
+    monkeypatch.setattr(power_tab, "_SHARE_EVERY_SECONDS", -1)
+    whole = exhibit("power-differ", small_study(tmp_path), tab="power", people="1000").numbers()
+    assert shared[0].sentence == "2 of 10 points so far."
+    assert shared[-1].numbers().equals(whole[:-4])
