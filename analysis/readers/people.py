@@ -4,16 +4,14 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from analysis.errors import ColumnError, FileError
-from analysis.hashing import text_hashes
 from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.numbers import looks_numeric
 from analysis.readers.source import Account, Source, Tally
-from analysis.readers.typed_columns import read_typed
+from analysis.readers.typed_columns import may_repeat, read_typed
 
 NAMES: Names = {
     "sample": "iid | sample sample_id sample_name samples individual individual_id ind indiv ind_id"
@@ -110,8 +108,7 @@ def one_row_each(
     source: Source, ids: pd.DataFrame, values: pd.DataFrame, tally: Tally
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Repeats that agree count once; where they differ, none is believed."""
-    hashes = np.sort(text_hashes(ids["sample"]))
-    if (hashes[1:] == hashes[:-1]).any():
+    if may_repeat(ids["sample"]):
         again = pd.concat([ids, values], axis=1, ignore_index=True).duplicated()
         tally.drop("repeated row", again.sum())
         ids, values = ids[~again], values[~again]

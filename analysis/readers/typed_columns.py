@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from analysis.arrays import Floats, Growing
+from analysis.hashing import text_hashes
 from analysis.readers.head import Head
 from analysis.readers.numbers import DecimalMark, parse_numbers
 from analysis.readers.source import Tally
@@ -40,6 +41,12 @@ def read_typed(
     if worded := [name for name in either if name not in floats]:
         parts.append(read_frame(head, Tally(), text=worded).reindex(lines))
     return pd.concat(parts, axis=1)
+
+
+def may_repeat(words: pd.Series) -> bool:
+    """True if a word repeats, and hardly ever otherwise. Quicker than `duplicated`, in far less memory."""
+    hashes = np.sort(text_hashes(words))
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 def release_freed_memory() -> None:

@@ -15,6 +15,7 @@ from analysis.readers.head import Head
 from analysis.readers.names import Names, find_columns, normalise
 from analysis.readers.source import Account, Choices, Kind, Source, Tally
 from analysis.readers.table import Block, map_blocks
+from analysis.readers.typed_columns import may_repeat
 
 NAMES: Names = {
     "variant": "rsid snp snpid variant variant_id marker markername predictor | sid name | id",
@@ -184,16 +185,19 @@ def _read_rows(source: Source, tally: Tally) -> Iterator[pd.DataFrame]:
             cells = block.text(columns[role]) if role in columns else pa.nulls(len(block), pa.large_string())
             return pd.Series(pd.array(cells, dtype="str"))
 
-        inferred, pos = text("inferred_other_allele"), numbers("pos")
+        ids, other, pos = text("variant"), text("other_allele"), numbers("pos")
+        if "harmonised_variant" in columns:
+            ids = text("harmonised_variant").fillna(ids)
+        if "inferred_other_allele" in columns:
+            inferred = text("inferred_other_allele")
+            other = other.fillna(inferred.mask(inferred.str.contains("/")))
         rows = pd.DataFrame(
             {
-                "id": text("harmonised_variant").fillna(text("variant")),
+                "id": ids,
                 "chrom": block.chromosomes(columns["chrom"]) if "chrom" in columns else np.int8(UNPLACED),
                 "pos": pos.where(pos.between(1, np.iinfo(np.int32).max), 0).astype(np.int32),
                 "effect_allele": text("effect_allele").str.upper(),
-                "other_allele": text("other_allele")
-                .fillna(inferred.mask(inferred.str.contains("/")))
-                .str.upper(),
+                "other_allele": other.str.upper(),
                 "weight": numbers("weight"),
                 "score": text("score"),
             }
@@ -204,8 +208,10 @@ def _read_rows(source: Source, tally: Tally) -> Iterator[pd.DataFrame]:
             f"{model} model": text(model).str.lower().isin(["true", "t", "1", "yes"])
             for model in _MODELS
             if model in columns
-        } | {
-            "non-additive model": text("effect_type").str.lower().fillna("additive") != "additive",
+        }
+        if "effect_type" in columns:
+            faults["non-additive model"] = text("effect_type").str.lower().fillna("additive") != "additive"
+        faults |= {
             "a weight for each genotype": per_copy.notna(),
             "applies only to some people": text("condition").notna(),
             "no effect allele": rows["effect_allele"].isna(),
@@ -230,6 +236,8 @@ def _repeats(table: pd.DataFrame) -> pd.Series:
     """Why a repeated row is left out: repeats that agree count once; where they differ, none is believed."""
     key = ["id", "chrom", "pos", "effect_allele", "other_allele"]
     reasons = pd.Series("", index=table.index, dtype="str")
+    if not may_repeat(table["id"]):
+        return reasons
     usable = table[(table["reason"] == "") & table["id"].duplicated(keep=False)]
     repeats = usable[usable.duplicated(key, keep=False)]
     again = repeats.duplicated([*key, "weight"])
