@@ -6,6 +6,7 @@ from analysis.arrays import Floats, Ints, columns_of, evenly
 from analysis.errors import InputError
 from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.readers.genotypes import Genotypes
+from analysis.runtime.progress import report_progress
 from analysis.uncertainty import jackknife_error
 
 MOST_SWAPPED = 0.05
@@ -17,8 +18,13 @@ def sample_for_phase(genotypes: Genotypes, lookup: AncestryLookup, people: Ints)
     """The alleles and ancestry of enough variants, and of enough of `people`, to judge the phase."""
     rows = evenly(np.arange(len(genotypes.variants)), _SAMPLED_VARIANTS)
     columns = columns_of(evenly(people, _SAMPLED_PEOPLE))
-    chrom, pos = (genotypes.variants[name].to_numpy()[rows] for name in ("chrom", "pos"))
-    return genotypes.haplotypes(rows).take(columns, axis=1), lookup.at(chrom, pos).take(columns, axis=1)
+    chrom, pos = (genotypes.variants[name].to_numpy() for name in ("chrom", "pos"))
+    alleles, ancestry = [], []
+    for own in genotypes.blocks(rows):  # Each block has everyone, until the sample is taken from it.
+        report_progress("Checking the phase of the tracts", float(own[0] / len(pos)))
+        alleles.append(genotypes.haplotypes(own).take(columns, axis=1))
+        ancestry.append(lookup.at(chrom[own], pos[own]).take(columns, axis=1))
+    return np.concatenate(alleles), np.concatenate(ancestry)
 
 
 def check_phase(alleles: Ints, ancestry: Ints) -> None:

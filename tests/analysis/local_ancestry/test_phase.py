@@ -3,12 +3,14 @@ import pytest
 
 from analysis.errors import InputError
 from analysis.gwas.methods import scan_by_ancestry
-from analysis.local_ancestry.phase import check_phase, swapped_share
+from analysis.local_ancestry.lookup import AncestryLookup
+from analysis.local_ancestry.phase import check_phase, sample_for_phase, swapped_share
 from analysis.readers.source import Kind
 from analysis.study.study import open_study
 from components.pages.association import PAGE
 from components.spec.page import Visit
 from tests.analysis.gwas.cohorts import admixed, cohort_in, write_admixed, write_traits
+from tests.mosaics import read
 
 
 def exchanged(rng, ancestry, share):
@@ -50,3 +52,16 @@ def test_repaired_tracts_with_the_unrepaired_genotypes_are_refused_and_never_the
         scan_by_ancestry(cohort, repaired, 0)
     assert scan_by_ancestry(cohort, called, 0).joint.people == 200
     assert PAGE.resolve(Visit(open_study(tmp_path)), {"tab": ["ancestry"]}).tracts.label == called.label
+
+
+def test_the_sample_is_taken_a_block_of_variants_at_a_time(cohort, tracts_of, monkeypatch):
+    genotypes, tracts = read(Kind.GENOTYPES, cohort.query), tracts_of(cohort.truth[:1_100])
+    lookup, sizes = AncestryLookup(tracts, tracts.samples), []
+    everything = lookup.at(np.ones(len(cohort.pos), int), cohort.pos)
+    monkeypatch.setattr("analysis.readers.genotypes.dataset.block_variants", lambda _: 300)
+    monkeypatch.setattr(
+        lookup, "at", lambda chrom, pos, at=lookup.at: sizes.append(len(pos)) or at(chrom, pos)
+    )
+    alleles, ancestry = sample_for_phase(genotypes, lookup, np.array([3, 4]))
+    assert max(sizes) == 300
+    assert np.array_equal(alleles, cohort.alleles[:, 6:10]) and np.array_equal(ancestry, everything[:, 6:10])
