@@ -11,7 +11,6 @@ import pandas as pd
 from analysis.alleles import counting_alt
 from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.errors import InputError
-from analysis.genome import Build
 from analysis.gwas.cohort import Cohort
 from analysis.heritability.alpha import NODES, Family, node_rows, shares_at
 from analysis.heritability.annotating import BASE, Annotated, annotate
@@ -77,9 +76,8 @@ class StudyPanel:
         return table.reset_index(drop=True).assign(frequency=own.frequency)
 
     def _open(self) -> Panel:
-        build, reference = self.study.build_of(self.reference.item), self.reference
-        cohort = Cohort(self.study, reference.item, "")
-        people = np.ones(len(cohort.genotypes.samples), bool)
+        reference, cohort = self.reference, Cohort(self.study, self.reference.item, "")
+        people = np.ones(len(self.genotypes.samples), bool)
         if reference.group:
             labels = cohort.groups(reference.group[0])
             people = np.isin(np.arange(len(people)), labels.index[labels == reference.group[1]])
@@ -88,17 +86,18 @@ class StudyPanel:
                 raise InputError(f"No genotyped person is in {reference.group[1]}. The groups are: {known}.")
         children = people & np.isin(cohort.parents, np.flatnonzero(people)).any(axis=1)
         panel = open_panel(
-            cohort.genotypes,
+            self.genotypes,
             people & ~children,
             window=reference.window,
-            genetic_map=self._map(build, cohort.genotypes.variants["chrom"]),
+            genetic_map=self._map(),
             pcs=reference.pcs,
         )
         notes = [f"{children.sum():,} people with a parent in the panel are left out."] * bool(children.any())
         return replace(panel, notes=(*notes, *panel.notes))
 
-    def _map(self, build: Build | None, chrom: pd.Series) -> GeneticMap | None:
+    def _map(self) -> GeneticMap | None:
         """The first on the genotypes' build that has all of their autosomes."""
+        build, chrom = self.study.build_of(self.reference.item), self.genotypes.variants["chrom"]
         wanted = set(chrom[chrom.between(1, 22)].unique())
         for item in self.study.of_kind(Kind.MAP):
             found, own_build = item.read(GeneticMap), self.study.build_of(item)
