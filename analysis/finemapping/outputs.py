@@ -30,7 +30,7 @@ from analysis.finemapping.study_mapping import (
 from analysis.finemapping.study_signals import find_signals, signal_table
 from analysis.study.result_folders import any_simulated, describe_results
 from analysis.study.study import Study
-from analysis.writing import output_paths, replacing, write_tsv
+from analysis.writing import output_paths, replacing, together, write_tsv
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Findings:
     tables: dict[str, pd.DataFrame]
     matrices: dict[str, Floats] = field(default_factory=dict)
 
+    @together()
     def write(self, folder: Path, inputs: Sequence[Path]) -> None:
         for path in output_paths(folder, [*self.tables, *self.matrices], inputs):
             if path.name in self.tables:

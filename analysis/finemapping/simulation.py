@@ -11,7 +11,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.finemapping.ld import factor_ld
 from analysis.finemapping.prior import bayes_factor_terms
 from analysis.finemapping.ranking import Groups, set_sizes
@@ -59,8 +59,7 @@ class MergedCohort:
         """LD between trait-increasing alleles, so that the draws do not depend on how alleles were coded."""
         part = np.empty((len(rows), len(columns)), np.float32)
         taken = self._variant[columns]
-        for start in range(0, len(rows), BLOCK_DRAWS):
-            block = slice(start, start + BLOCK_DRAWS)
+        for block in slices(len(rows), BLOCK_DRAWS):
             part[block] = self._ld[self._variant[rows[block]]].take(taken, axis=1)
         part *= self._sign[rows, None]
         part *= self._sign[columns]
@@ -79,7 +78,7 @@ class Noise:
         lengths = self._rank - (factor[:, ::-1] != 0).argmax(axis=1)
         order = np.argsort(lengths, kind="stable")
         step = max(128, len(order) // 8 + 1)
-        blocks = [order[start : start + step] for start in range(0, len(order), step)]
+        blocks = [order[part] for part in slices(len(order), step)]
         is_small = len(blocks) <= 2
         self._loadings = [factor.T] if is_small else [factor[rows, : lengths[rows[-1]]].T for rows in blocks]
         self._places = np.argsort(order)

@@ -16,9 +16,8 @@ from analysis.gwas.ordinary import inflation_of
 from analysis.gwas.scan import Scan
 from analysis.gwas.settings import TITLES, Method, Settings
 from analysis.gwas.tables import ancestry_table, sumstats_table
-from analysis.runtime.workers import WorkerError
 from analysis.study.inputs import Input
-from analysis.writing import file_names, output_paths, write_tsv
+from analysis.writing import file_names, output_paths, together, write_tsv
 
 MAIN_FILE = "sumstats.tsv.gz"
 
@@ -78,6 +77,7 @@ class Export:
             self.notes.append(f"{path.name} is not written, because no variant has a result.")
 
 
+@together()
 def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings, folder: Path) -> Export:
     """One method writes `sumstats.tsv.gz`; several write a file each. Only the first must succeed.
 
@@ -92,8 +92,6 @@ def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings
             if method not in (first, *others):
                 raise InputError("Outside the trios, there is nobody to compare.")
             scan = scan_by(method, cohort, settings)
-        except WorkerError:
-            raise
         except InputError as error:
             export.notes.append(f"{TITLES[method]} was not run. {error}")
             continue
@@ -107,6 +105,7 @@ def export_methods(cohort: Cohort, methods: Sequence[Method], settings: Settings
     return export.finished()
 
 
+@together()
 def export_by_ancestry(cohort: Cohort, tracts: Input, settings: Settings, folder: Path) -> Export:
     """`sumstats.tsv.gz` has every ancestry's effects. Each overall test also has a file of its own."""
     export = Export(cohort, folder)

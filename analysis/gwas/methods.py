@@ -22,7 +22,6 @@ from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.membership import is_among
 from analysis.readers.tracts import Tracts
 from analysis.runtime.cache import cached
-from analysis.runtime.workers import WorkerError
 from analysis.study.inputs import Input
 from analysis.study.variables import MAX_GROUPS
 
@@ -170,8 +169,6 @@ def scans_within_groups(cohort: Cohort, settings: Settings) -> GroupScans:
                 if cohort.binary and min(trait.sum(), (1 - trait).sum()) < LEAST_CASES_IN_GROUP:
                     raise InputError(f"It has under {LEAST_CASES_IN_GROUP} cases or controls.")
                 null = _model(cohort, members.index, settings.pcs, logistic=cohort.binary, strict=False)
-            except WorkerError:
-                raise
             except InputError as error:
                 notes.append(f"{label} ({len(trait):,} people) is left out. {error}")
                 continue

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, slices
 from analysis.scores.resampling import Resamples, pair_products, symmetric_matrices
 
 MAX_STEPS = 40
@@ -99,8 +99,7 @@ class ResampledFit:
         side = coefficients.shape[1]
         coefficients = coefficients.astype(np.float32)
         sums = np.zeros((len(active), self._sums.shape[1]))
-        for start in range(0, len(self._refitted), _REFIT_BLOCK):
-            block = slice(start, start + _REFIT_BLOCK)
+        for block in slices(len(self._refitted), _REFIT_BLOCK):
             people = self._refitted[block]
             columns = self._columns[people]
             counts = self._counts[active, block] * self._stands_for[people].astype(np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, runs_of
 from analysis.errors import InputError
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import pack, unpack_counts
@@ -54,7 +54,7 @@ def clump(
 
     leads = np.empty(len(rows), np.int64)
     if len(rows):
-        chromosomes = np.split(order, np.flatnonzero(np.diff(chrom[order])) + 1)
+        chromosomes = runs_of(chrom, order)
         leads[order] = np.concatenate(all_blocks("Clumping", one_chromosome, chromosomes))
     return leads
 

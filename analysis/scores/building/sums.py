@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, slices
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.genotypes.packing import block_variants
 from analysis.runtime.blocks import each_block
@@ -35,8 +35,8 @@ class Sums:
 def score_sums(genotypes: Genotypes, scores: Sequence[AlignedWeights]) -> Sums:
     """Sums of weight times dosage or allele count. As in PLINK, a missing one takes the variant's mean."""
     parts, at_once = [], max(_FEWEST_AT_ONCE, _WEIGHTS_AT_ONCE // len(genotypes.variants))
-    for start in range(0, len(scores), at_once):
-        rows, weights = weight_matrix(scores[start : start + at_once])
+    for some in slices(len(scores), at_once):
+        rows, weights = weight_matrix(scores[some])
         parts.append((_of_dosages if genotypes.has_dosages else _of_calls)(genotypes, rows, weights))
     constants = [score.constant for score in scores]
     return Sums(np.hstack([part.values for part in parts]) + constants, max(part.missing for part in parts))
@@ -75,7 +75,7 @@ def _of_dosages(genotypes: Genotypes, rows: Ints, weights: Floats) -> Sums:
             missing += int(known.size - known.sum())
         return sums, missing
 
-    runs = in_runs([slice(start, start + size) for start in range(0, len(rows), size)])
+    runs = in_runs(slices(len(rows), size))
     total, filled = np.zeros(shape), 0
     for sums, missing in each_block(STEP, block, runs, threads=1):
         total, filled = total + sums, filled + missing

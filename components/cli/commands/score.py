@@ -57,7 +57,7 @@ def score(
     from analysis.study.inputs import Input
     from analysis.study.result_folders import any_simulated, describe_results
     from analysis.study.study import study_of
-    from analysis.writing import output_paths, write_tsv
+    from analysis.writing import output_paths, together, write_tsv
     from components.wording import dropped_note
 
     if bool(weights) == bool(sumstats):
@@ -80,10 +80,11 @@ def score(
     else:
         result = apply_weights(scorer, study.of_kind(Kind.WEIGHTS), groups, painted)
     written = [path for path in paths if path.name in result.tables]
-    for path in written:
-        write_tsv(path, result.tables[path.name])
-    if any_simulated([genotypes]):
-        describe_results(out, "score", [], simulated=True)
+    with together():
+        for path in written:
+            write_tsv(path, result.tables[path.name])
+        if any_simulated([genotypes]):
+            describe_results(out, "score", [], simulated=True)
     for item in inputs:
         account = item.dataset().account
         show_notes([*dropped_note(item.label, account), *(f"{item.label}: {note}" for note in account.notes)])
