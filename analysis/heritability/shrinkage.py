@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, slices
 from analysis.heritability.bands import Rows
 from analysis.heritability.gibbs import sweep
 from analysis.heritability.tagging import Statistics
@@ -133,9 +133,9 @@ def shrink(
         effects[own.span] = own.means / _SWEEPS
     held.clear()
     others = [number for number in range(len(spans)) if number % every]
-    for first in range(0, len(others), _BLOCKS_AT_ONCE):
-        report_progress("Sampling effects", first / len(others))
-        batch = [block(number) for number in others[first : first + _BLOCKS_AT_ONCE]]
+    for part in slices(len(others), _BLOCKS_AT_ONCE):
+        report_progress("Sampling effects", part.start / len(others))
+        batch = [block(number) for number in others[part]]
         _sample_each(batch, ladder, shares, rng)
         for own in batch:
             effects[own.span] = own.means / _SWEEPS

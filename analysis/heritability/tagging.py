@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats
+from analysis.arrays import Bools, Floats, slices
 
 _COLLINEAR = 1e-7
 _ROWS_AT_A_TIME = 20_000
@@ -64,8 +64,7 @@ class Tagging:
         """Without the terms that are empty, or that earlier terms add up to."""
         if len(self.terms) == 1:
             return self
-        starts = range(0, len(self.scores), _ROWS_AT_A_TIME)
-        parts = (self.scores[start : start + _ROWS_AT_A_TIME].astype(float) for start in starts)
+        parts = (self.scores[span].astype(float) for span in slices(len(self.scores), _ROWS_AT_A_TIME))
         gram = np.sum([part.T @ part for part in parts], axis=0)
         lengths, kept = np.diag(gram).copy(), np.zeros(len(gram), bool)
         for term in range(len(gram)):
@@ -100,8 +99,7 @@ def categories_of(names: tuple[str, ...], values: Floats, shares: Floats) -> Cat
     """For a model whose terms are each column of `values` (variants, annotations) times `shares`."""
     overlap, (totals, sums, squares) = np.zeros((len(names), len(names))), np.zeros((3, len(names)))
     binary = np.ones(len(names), bool)
-    for start in range(0, len(values), _ROWS_AT_A_TIME):
-        span = slice(start, start + _ROWS_AT_A_TIME)
+    for span in slices(len(values), _ROWS_AT_A_TIME):
         part = values[span].astype(float)
         overlap += part.T @ (part * shares[span, None])
         totals += shares[span] @ part

@@ -8,7 +8,8 @@ from analysis.readers.source import plain_name
 
 _NUMBER = r"(0?[1-9]|1\d|2[0-6]|XY|X|Y|MT?)(?![\dA-Za-z])"
 _MARKED = re.compile(rf"[._-]?(?:chromosome|chrom|chr)[._-]?{_NUMBER}", re.IGNORECASE)
-_BARE = re.compile(rf"(?:^|[._-])c?{_NUMBER}")
+# LDSC's --ref-ld-chr joins the number straight onto any prefix.
+_BARE = re.compile(rf"(?:(?:^|[._-])c?|(?<=[A-Za-z])(?=\d+\.(?:l2\.ldscore|annot))){_NUMBER}")
 _CHUNK = re.compile(r"[._-](?:part|chunk|block)[._-]?\d+(?![\dA-Za-z])", re.IGNORECASE)
 _PC_WORDS = re.compile(r"eigenval(ue)?s?|eigenvec(tor)?s?|(?<![a-z])pcs(?![a-z])")
 _EXTENSIONS = re.compile(

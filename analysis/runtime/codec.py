@@ -16,7 +16,7 @@ import pandas as pd
 import pyarrow as pa
 
 _PREFIX = struct.Struct("<IQ")  # The checksum of all that follows, and the outline's length.
-_ALIGNMENT = 64
+_ALIGNMENT, _COPIED_BYTES = 64, 1 << 20
 
 
 class CorruptEntryError(ValueError):
@@ -24,7 +24,7 @@ class CorruptEntryError(ValueError):
 
 
 def encode(value: object, key: str = "") -> list[memoryview]:
-    """The pieces of an entry, in order. Large arrays are not copied.
+    """The pieces of an entry, in order. Large arrays and tables are not copied.
 
     The checksum covers `key`, because a damaged index can hand back another key's entry, intact.
     """
@@ -46,10 +46,26 @@ def decode(entry: bytes, key: str = "") -> Any:
     return _rebuild(json.loads(bytes(body[:length])), body[length:])
 
 
-def _attach(data: memoryview, blobs: list[memoryview]) -> list[int]:
-    start = sum(map(len, blobs))
-    blobs += [data, memoryview(bytes(-len(data) % _ALIGNMENT))]
-    return [start, start + len(data)]
+def _attach(pieces: list[memoryview], blobs: list[memoryview]) -> list[int]:
+    start, size = sum(map(len, blobs)), sum(map(len, pieces))
+    blobs += [*pieces, memoryview(bytes(-size % _ALIGNMENT))]
+    return [start, start + size]
+
+
+class _Pieces(list[memoryview]):
+    """A file for Arrow to write to, which keeps a table's own buffers in place of a copy."""
+
+    closed = False
+
+    def write(self, data: bytes) -> None:
+        self.append(memoryview(data).cast("B"))
+
+
+def _stream_of(frame: pd.DataFrame) -> list[memoryview]:
+    table, pieces = pa.Table.from_pandas(frame, nthreads=1), _Pieces()
+    with pa.ipc.new_stream(pa.PythonFile(pieces, "w"), table.schema) as writer:
+        writer.write_table(table)
+    return pieces if table.nbytes > _COPIED_BYTES else [memoryview(b"".join(pieces))]
 
 
 def _outline(value: object, blobs: list[memoryview]) -> object:
@@ -67,7 +83,7 @@ def _outline(value: object, blobs: list[memoryview]) -> object:
             return ["dict", [[_outline(part, blobs) for part in pair] for pair in value.items()]]
         case np.ndarray() if not value.dtype.hasobject:
             data = memoryview(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
-            return ["array", value.dtype.str, value.shape, _attach(data, blobs)]
+            return ["array", value.dtype.str, value.shape, _attach([data], blobs)]
         case pd.Series():
             return ["series", value.name, _outline(value.to_frame("values"), blobs)]
         case pd.DataFrame() if value.index.dtype == "str":
@@ -75,10 +91,7 @@ def _outline(value: object, blobs: list[memoryview]) -> object:
             parts = value.index.to_series(pd.RangeIndex(len(value))), value.reset_index(drop=True)
             return ["labelled", *(_outline(part, blobs) for part in parts)]
         case pd.DataFrame():
-            table, sink = pa.Table.from_pandas(value, nthreads=1), pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, table.schema) as writer:
-                writer.write_table(table)
-            return ["frame", _attach(memoryview(sink.getvalue()).cast("B"), blobs)]
+            return ["frame", _attach(_stream_of(value), blobs)]
         case _ if dataclasses.is_dataclass(value):
             fields = {f.name: _outline(getattr(value, f.name), blobs) for f in dataclasses.fields(value)}
             return ["result", type(value).__module__, type(value).__name__, fields]

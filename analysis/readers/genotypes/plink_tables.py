@@ -18,6 +18,7 @@ from analysis.readers.text import read_lines
 
 _BIM = ("CHROM", "ID", "CM", "POS", "ALT", "REF")
 _FAM = ("FID", "IID", "PAT", "MAT", "SEX")
+_MISSING = {"ID": ["."], "REF": [".", "0"], "ALT": [".", "0"]}
 _SEXES = {"1": "male", "M": "male", "2": "female", "F": "female"}
 
 
@@ -34,14 +35,16 @@ def read_variants(path: Path) -> tuple[pd.DataFrame, tuple[str, ...]]:
             raise FileError(
                 path, f"a position is not a number ({error}). Write it again with PLINK."
             ) from None
-        text = {name.lower(): columns[name].to_pandas() for name in ("ID", "REF", "ALT")}
+        text = {name.lower(): _without(columns[name], codes) for name, codes in _MISSING.items()}
         parts.append(pd.DataFrame({"chrom": chromosome_codes(columns["CHROM"]), **numbers, **text}))
     variants = pd.concat(parts, ignore_index=True)
-    variants["id"] = variants["id"].mask(variants["id"] == ".")
-    for allele in ("ref", "alt"):
-        variants[allele] = variants[allele].mask(variants[allele].isin([".", "0"]))
     has_map = "cm" in variants and variants["cm"].any()
     return variants[["chrom", "pos", "id", "ref", "alt", *(["cm"] if has_map else [])]], tuple(header)
+
+
+def _without(cells: pa.Array, missing: list[str]) -> pd.Series:
+    words: pd.Series = pc.if_else(pc.is_in(cells, pa.array(missing)), None, cells).to_pandas()
+    return words
 
 
 def read_samples(path: Path) -> pd.DataFrame:

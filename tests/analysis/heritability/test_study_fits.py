@@ -240,3 +240,10 @@ def test_positions_that_meet_by_chance_are_refused_but_one_dense_chromosome_is_n
         observed(places(60_000), reference)
     reference.loc[1_500:, "chrom"] = 2
     assert len(observed(np.union1d(reference["pos"][:1_500], places(40_000)), reference).rows) == 1_500
+
+
+def test_a_prefix_may_run_straight_into_the_chromosome(tmp_path):
+    for code in (1, 2, 12):
+        write(tmp_path / f"eur{code}.l2.ldscore", f"CHR SNP BP L2\n{code} rs{code} 5 1.5")
+    reference = scores_at(tmp_path / "eur")[1]
+    assert reference.item.label == "eur" and reference.item.dataset().account.rows == 3

@@ -157,3 +157,15 @@ def test_a_large_step_is_remembered_in_memory_alone(folder):
         assert len(cache.remembered(work.key, 8 * work.size, work.compute)) == work.size
     assert (large.runs, small.runs) == (1, 2)
     assert not folder.exists()
+
+
+def test_a_large_table_is_encoded_without_a_copy():
+    numbers = np.arange(300_000)
+    frame = pd.DataFrame(
+        {"a": numbers, "b": pd.Series(numbers).astype("str").mask(numbers % 7 == 0)}, copy=False
+    )
+    frame = pd.concat([frame, frame], ignore_index=True).iloc[3:].reset_index(drop=True)
+    pieces = encode([frame, numbers])
+    assert any(np.shares_memory(np.asarray(piece), frame["a"].to_numpy()) for piece in pieces)
+    again, after = decode(b"".join(pieces))
+    assert again.equals(frame) and (after == numbers).all()
