@@ -45,11 +45,12 @@ def file_names(labels: Iterable[str]) -> dict[str, str]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that appears under its name only once it is complete, compressed if the name says so."""
+def replacing(path: Path, *, as_is: bool = False) -> Iterator[BinaryIO]:
+    """A file that appears only once it is complete. Unless `as_is`, it is compressed as its name says."""
     remove_abandoned(path.parent)
     with ExitStack() as renaming:
-        with xopen(renaming.enter_context(part_of(path)), "wb", threads=0) as file:
+        part = renaming.enter_context(part_of(path))
+        with part.open("wb") if as_is else xopen(part, "wb", threads=0) as file:
             yield file
         if later := _written_together.get():
             later.push(renaming.pop_all())

@@ -20,7 +20,6 @@ from analysis.gwas.settings import Method, Settings
 from analysis.gwas.transmission import transmission_scan
 from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.membership import is_among
-from analysis.readers.tracts import Tracts
 from analysis.runtime.cache import cached
 from analysis.study.inputs import Input
 from analysis.study.variables import MAX_GROUPS
@@ -189,13 +188,14 @@ def scan_by_ancestry(cohort: Cohort, item: Input, pcs: int) -> AncestryScan:
     """Of the unrelated people who have tracts."""
 
     def compute() -> AncestryScan:
-        tracts = item.read(Tracts)
+        tracts = item.tracks()
         if not cohort.genotypes.phased:
             raise InputError(
                 f"{cohort.source.label} has unphased genotypes. Give the phased VCF, BCF or pgen file that "
                 "the tracts were called from."
             )
-        check_one_build(genotypes=cohort.study.build_of(cohort.source), tracts=cohort.study.build_of(item))
+        build = item.entry.build or tracts.account.build or cohort.study.build
+        check_one_build(genotypes=cohort.study.build_of(cohort.source), tracts=build)
         names = cohort.genotypes.samples["sample"]
         lookup = AncestryLookup(tracts, names)
         who = cohort.unrelated[lookup.found[cohort.unrelated]]

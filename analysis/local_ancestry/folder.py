@@ -22,7 +22,6 @@ from analysis.readers.genotypes import Genotypes
 from analysis.readers.read_ahead import map_ahead
 from analysis.readers.tracts import AnyTracts, TractBlocks
 from analysis.readers.tracts.scratch import Frames, with_progress
-from analysis.runtime.parts import part_of, remove_abandoned
 from analysis.study.inputs import Input
 from analysis.study.result_folders import any_simulated, describe_results
 from analysis.writing import output_paths, replacing, together, tsv_bytes
@@ -105,8 +104,7 @@ def exported_files(
 def write_exports(out: Path, files: Mapping[str, Iterator[bytes]], inputs: Iterable[Path]) -> None:
     if files:
         for path, content in zip(output_paths(out / EXPORTS, files, inputs), files.values(), strict=True):
-            remove_abandoned(path.parent)
-            with part_of(path) as part, part.open("wb") as file:  # `replacing` would compress it again.
+            with replacing(path, as_is=True) as file:
                 file.writelines(encoded(path.name, content))
 
 

@@ -77,7 +77,7 @@ def _fingerprints_in(parts: Iterable[object]) -> Iterator[Fingerprint]:
             yield from _fingerprints_in(part)
 
 
-def _from_unchanged_files(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
+def from_unchanged_files(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
     """Fails if a file in the key, or one that `compute` asked about, has changed: the result may be mixed."""
     stamps = set(_fingerprints_in(key_parts))
     token = _relied_on.set(stamps)
@@ -113,7 +113,7 @@ def cached(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
     owner = preparing[0] if preparing and key_parts[0] in preparing[1] else None
     key = digest(code_version(), key_parts)
     with _turn(key) as held:
-        value, size = held or _load_or_compute(key, lambda: _from_unchanged_files(key_parts, compute), owner)
+        value, size = held or _load_or_compute(key, lambda: from_unchanged_files(key_parts, compute), owner)
         _remember(key, value, size)
         if owner:
             with _keeping():

@@ -7,7 +7,6 @@ import pandas as pd
 
 from analysis.errors import InputError
 from analysis.readers.match_summaries import MATCHED
-from analysis.readers.tracts import Tracts
 from analysis.scores.building.grid import Recipe
 from analysis.scores.study_building import Scorer, missing_note, scores_table, source_of
 from analysis.study.inputs import Input
@@ -45,7 +44,7 @@ def apply_weights(
         _summary(item.label, account) for item, account in zip(items, accounts, strict=True)
     ] + missing_note(sums)
     if tracts:
-        ancestries = tracts.read(Tracts).ancestries
+        ancestries = tracts.tracks().ancestries
         parts = [scorer.split(tracts, item, {}).parts.add_prefix(f"{item.label} in ") for item in items]
         named = [
             (group, item) for item, group in zip(items, groups, strict=True) if group and group in ancestries

@@ -12,7 +12,6 @@ from analysis.errors import FileError, InputError
 from analysis.genome import check_one_build
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.sumstats import SumStats, read_fields
-from analysis.readers.tracts import Tracts
 from analysis.readers.weights import Weights
 from analysis.runtime.cache import cached, digest
 from analysis.scores.building.grid import Grid, Recipe, score_grid
@@ -63,12 +62,12 @@ class Scorer:
 
     def split(self, tracts: Input, item: Input, specific: Mapping[str, Input]) -> SplitScore:
         """`specific` gives weights by ancestry."""
-        check_one_build(genotypes=self.source.build(), tracts=tracts.build())
+        check_one_build(genotypes=self.source.build(), tracts=tracts.entry.build or tracts.account().build)
         own = {name: self.accepted(other).weights for name, other in specific.items()}
         weights = self.accepted(item).weights
         key = tracts.key(), self.key(item), [(name, self.key(other)) for name, other in specific.items()]
         return cached(
-            ("split score", key), lambda: split_score(self.genotypes, tracts.read(Tracts), weights, own)
+            ("split score", key), lambda: split_score(self.genotypes, tracts.tracks(), weights, own)
         )
 
     def grid(

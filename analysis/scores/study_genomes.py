@@ -9,7 +9,6 @@ import pandas as pd
 from analysis.errors import InputError
 from analysis.readers.source import Kind
 from analysis.readers.sumstats import read_fields
-from analysis.readers.tracts import Tracts
 from analysis.readers.weights import Weights
 from analysis.runtime.cache import cached
 from analysis.scores.accuracy import Accuracy
@@ -93,7 +92,7 @@ def segments_of(
         score.weights,
     )
     assert weights
-    ancestries = tracts.read(Tracts).ancestries
+    ancestries = tracts.tracks().ancestries
     specific = {
         str(other.trained_in): other.weights
         for other in reversed(others)

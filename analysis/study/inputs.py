@@ -9,8 +9,10 @@ from typing import TypeVar
 from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME, Build
 from analysis.readers.registry import READERS
-from analysis.readers.source import Dataset, Kind, Source
-from analysis.runtime.cache import cached
+from analysis.readers.source import Account, Dataset, Kind, Source
+from analysis.readers.tracts import TractBlocks, read_blocks
+from analysis.readers.tracts.tracks import Tracks, tracks_of
+from analysis.runtime.cache import cached, from_unchanged_files
 from analysis.study.discovery import Found
 from analysis.study.file_sets import FileSet, file_sets
 from analysis.study.manifest import FileEntry
@@ -62,6 +64,19 @@ class Input:
         dataset = self.dataset()
         assert isinstance(dataset, expected), f"{self.label} is {self.kind}, not {expected.__name__}"
         return dataset
+
+    def tract_blocks(self) -> TractBlocks:
+        """Local ancestry for one pass. It is read afresh, and never held whole."""
+        if self.fault:
+            raise InputError(self.fault)
+        return from_unchanged_files(self.key(), lambda: read_blocks(self.sources))
+
+    def tracks(self) -> Tracks:
+        """Local ancestry to look up by position, in a fifth of the room of `Tracts`."""
+        return cached(("tracks", self.key()), lambda: tracks_of(self.tract_blocks()))
+
+    def account(self) -> Account:
+        return (self.tracks() if self.kind is Kind.TRACTS else self.dataset()).account
 
     def build(self) -> Build | None:
         return self.entry.build or self.dataset().account.build

@@ -14,4 +14,4 @@ def comma_list(text: str) -> list[str]:
 def dropped_notes(items: Iterable["Input"]) -> list[str]:
     from components.wording import dropped_note
 
-    return [note for item in items for note in dropped_note(item.label, item.dataset().account)]
+    return [note for item in items for note in dropped_note(item.label, item.account())]

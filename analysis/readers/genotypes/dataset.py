@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.errors import FileError
 from analysis.genome import BUILDS, UNPLACED, Build, chromosome_code, chromosome_name, chromosomes
 from analysis.readers.builds import build_that_fits, mentioned_build
@@ -73,7 +73,7 @@ class Genotypes:
     def blocks(self, variants: Selection = _EVERY) -> Iterator[Ints]:
         """The selected rows, in pieces small enough to ask for: at most 17 million genotypes each."""
         rows, size = self._rows(variants), block_variants(len(self.samples))
-        return (rows[start : start + size] for start in range(0, len(rows), size))
+        return (rows[part] for part in slices(len(rows), size))
 
     def packed(self, variants: Selection = _EVERY) -> Bytes:
         """Calls at two bits each (see `packing`)."""

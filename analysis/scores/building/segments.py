@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.arrays import slices
 from analysis.errors import InputError
 from analysis.local_ancestry.lookup import AncestryLookup
 from analysis.local_ancestry.phase import check_phase, sample_for_phase
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.tracts import Tracts
+from analysis.readers.tracts.tracks import Tracks
 from analysis.runtime.blocks import each_block
 from analysis.runtime.progress import report_progress
 from analysis.scores.building.matching import AlignedWeights
@@ -40,7 +42,7 @@ class SplitScore:
 
 def split_score(
     genotypes: Genotypes,
-    tracts: Tracts,
+    tracts: Tracts | Tracks,
     weights: AlignedWeights,
     specific: Mapping[str, AlignedWeights] | None = None,
 ) -> SplitScore:
@@ -79,7 +81,7 @@ def split_score(
                 counts[code] += own[weight != 0].sum(axis=0)
         return sums
 
-    runs = in_runs([slice(start, start + size) for start in range(0, len(rows), size)])
+    runs = in_runs(slices(len(rows), size))
     parts, counts = sum(each_block(_STEP, block, runs, threads=1), np.zeros(shape))
     if not counts.any():
         raise InputError(

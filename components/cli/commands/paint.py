@@ -83,11 +83,10 @@ def paint(
         folder.write_tables(tables, result.tracts, result.repaired, result.switches, inputs)
         with replacing(model_file) as file:
             file.write((json.dumps(result.facts(), indent=2) + "\n").encode())
-    if export:
-        cohort = folder.repaired_cohort(items[0], result.repaired, result.switches)
-        folder.write_exports(
-            out, folder.exported_files(export, result.tracts, result.repaired, cohort), inputs
-        )
+        if export:
+            cohort = folder.repaired_cohort(items[0], result.repaired, result.switches)
+            files = folder.exported_files(export, result.tracts, result.repaired, cohort)
+            folder.write_exports(out, files, inputs)
 
     show_notes([*notes, *dropped_note("Variants to paint", result.account), *result.account.notes])
     model = result.model

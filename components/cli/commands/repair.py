@@ -31,9 +31,8 @@ def repair(
     from analysis.local_ancestry.study_tracts import ASSUMED_BUILD
     from analysis.readers.genetic_maps import GeneticMap
     from analysis.readers.source import Kind
-    from analysis.readers.tracts import read_blocks
     from analysis.study.study import study_of
-    from analysis.writing import output_paths
+    from analysis.writing import output_paths, together
     from components.pages.karyogram.controls import repair_sentence
     from components.wording import dropped_note
 
@@ -44,9 +43,7 @@ def repair(
     inputs = [path for item in items.values() for path in item.paths]
     tables = output_paths(out, folder.TABLES, inputs)
     item = items.pop(Kind.TRACTS)
-    if item.fault:
-        raise InputError(item.fault)
-    called = read_blocks(item.sources)
+    called = item.tract_blocks()
     scale = items[Kind.MAP].read(GeneticMap) if genetic_map else None
     mapped = scale.account.build if scale else None
     build = called.account.build or mapped or ASSUMED_BUILD
@@ -63,8 +60,9 @@ def repair(
     cohort = (
         folder.repaired_cohort(items[Kind.GENOTYPES], result.tracts, result.switches) if genotypes else None
     )
-    folder.write_tables(tables, called, result.tracts, result.switches, inputs)
-    folder.write_exports(out, folder.exported_files(export or (), called, result.tracts, cohort), inputs)
+    with together():
+        folder.write_tables(tables, called, result.tracts, result.switches, inputs)
+        folder.write_exports(out, folder.exported_files(export or (), called, result.tracts, cohort), inputs)
     notes = [*dropped_note(item.label, called.account), *dropped_notes(items.values())]
     if cohort and (left_out := len(cohort.genotypes.samples) - len(cohort.people)):
         notes.append(f"People with genotypes but no tracts, who are not exported: {left_out:,}.")

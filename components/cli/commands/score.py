@@ -86,7 +86,7 @@ def score(
         if any_simulated([genotypes]):
             describe_results(out, "score", [], simulated=True)
     for item in inputs:
-        account = item.dataset().account
+        account = item.account()
         show_notes([*dropped_note(item.label, account), *(f"{item.label}: {note}" for note in account.notes)])
     show_notes(result.notes)
     show("\n".join(map(str, written)))
