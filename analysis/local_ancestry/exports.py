@@ -17,7 +17,7 @@ from analysis.membership import is_among
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.tracts import AnyTracts
 from analysis.readers.tracts.model import chromosomes_in, joined
-from analysis.readers.tracts.scratch import Frames
+from analysis.readers.tracts.shelf import Frames
 from analysis.runtime.progress import report_progress
 from analysis.writing import tsv_bytes
 

@@ -21,7 +21,7 @@ from analysis.local_ancestry.exports import (
 from analysis.readers.genotypes import Genotypes
 from analysis.readers.read_ahead import map_ahead
 from analysis.readers.tracts import AnyTracts, TractBlocks
-from analysis.readers.tracts.scratch import Frames, with_progress
+from analysis.readers.tracts.shelf import Frames, with_progress
 from analysis.study.inputs import Input
 from analysis.study.result_folders import any_simulated, describe_results
 from analysis.writing import output_paths, replacing, together, tsv_bytes

@@ -23,7 +23,7 @@ from analysis.readers.source import Account, Tally
 from analysis.readers.tracts import TractBlocks, Tracts
 from analysis.readers.tracts.by_person import ByPerson, Columns
 from analysis.readers.tracts.model import Held, Table, block_frame, joined
-from analysis.readers.tracts.scratch import Frames, Shelf
+from analysis.readers.tracts.shelf import Frames, Shelf
 from analysis.runtime.blocks import all_blocks, each_block
 from analysis.runtime.progress import report_progress
 

@@ -13,7 +13,7 @@ from analysis.local_ancestry.switches import exchanged
 from analysis.readers.read_ahead import map_ahead
 from analysis.readers.tracts import AnyTracts, TractBlocks, Tracts
 from analysis.readers.tracts.model import Held, Table, joined
-from analysis.readers.tracts.scratch import Frames, Shelf, with_progress
+from analysis.readers.tracts.shelf import Frames, Shelf, with_progress
 
 REACHES_CM = (0.25, 0.5, 1.0, 1.5, 2.0, 3.0)
 _SIGNIFICANT_Z, _FURTHER_Z = 3.0, 2.0

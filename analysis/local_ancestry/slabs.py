@@ -9,9 +9,10 @@ import numpy as np
 from analysis.arrays import Ints, columns_of, slices
 from analysis.local_ancestry.windows import Haplotypes
 from analysis.readers.genotypes.files import groups
-from analysis.readers.tracts.scratch import Scratch
+from analysis.runtime.scratch import Scratch, Stored
 
 SLAB_BYTES = 8 << 20
+_Strip = tuple[int, slice, Stored]
 
 
 class Slabs:
@@ -23,14 +24,15 @@ class Slabs:
     def __init__(self, pieces: Iterable[tuple[Ints, Ints]], blocks: int, people: int) -> None:
         self._size = max(1, min(people, SLAB_BYTES // (4 * blocks)))
         self._blocks, self._lock = blocks, threading.Lock()
-        slabs, scratch, first = slices(2 * people, 2 * self._size), Scratch(4 * blocks * people), 0
+        slabs, scratch, first = slices(2 * people, 2 * self._size), Scratch(), 0
+        strips: list[_Strip] = []
         for piece in pieces:
+            rows = slice(first, first := first + len(piece[0]))
             for plane, bits in enumerate(piece):
-                for own in slabs if bits.any() else ():  # Most cohorts have nothing missing.
-                    start = 2 * blocks * own.start + (plane * blocks + first) * (own.stop - own.start)
-                    scratch.write(start, bits[:, own].ravel())
-            first += len(piece[0])
-        self._slab = lru_cache(2)(partial(_read, scratch, slabs, blocks))
+                if bits.any():  # Most cohorts have nothing missing.
+                    by_slab = np.concatenate([bits[:, own].ravel() for own in slabs])
+                    strips.append((plane, rows, scratch.put_bytes(by_slab)))
+        self._slab = lru_cache(2)(partial(_read, strips, slabs, blocks))
 
     def of_people(self, people: Ints) -> Haplotypes:
         bits = np.empty((2, self._blocks, 2 * len(people)), np.uint8)
@@ -41,7 +43,12 @@ class Slabs:
         return Haplotypes(bits[0], ~bits[1])
 
 
-def _read(scratch: Scratch, slabs: list[slice], blocks: int, index: int) -> Ints:
+def _read(strips: list[_Strip], slabs: list[slice], blocks: int, index: int) -> Ints:
     own = slabs[index]
-    data = scratch.read(2 * blocks * own.start, 2 * blocks * (own.stop - own.start))
-    return np.frombuffer(data, np.uint8).reshape(2, blocks, -1)
+    slab = np.zeros((2, blocks, own.stop - own.start), np.uint8)
+    for plane, rows, read in strips:
+        height = rows.stop - rows.start
+        slab[plane, rows] = np.frombuffer(read(height * own.start, height * own.stop), np.uint8).reshape(
+            height, -1
+        )
+    return slab

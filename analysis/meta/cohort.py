@@ -15,13 +15,14 @@ from analysis.association.inflation import Inflation, inflation
 from analysis.errors import FileError, InputError
 from analysis.meta import pieces
 from analysis.meta.columns import ALLELES, VALUES, Packed, Values, pack_names, pack_values, unpack_values
-from analysis.meta.pieces import Pieces, Scratch, held
+from analysis.meta.pieces import Pieces, held
 from analysis.readers.names import normalise
 from analysis.readers.source import Account, Tally
 from analysis.readers.sumstats import read_with_fields
 from analysis.readers.sumstats.dataset import Variants, join_variants
 from analysis.readers.sumstats.formats import has_effective_n
 from analysis.runtime.cache import cached, check_unchanged, digest, fingerprint
+from analysis.runtime.scratch import Scratch
 from analysis.study.inputs import Input
 from analysis.tails import abs_z_of
 

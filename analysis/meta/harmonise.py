@@ -24,7 +24,8 @@ from analysis.meta.columns import (
 )
 from analysis.meta.keys import Keyed, Mark, keyed
 from analysis.meta.matching import match, rows_where
-from analysis.meta.pieces import Pieces, Scratch
+from analysis.meta.pieces import Pieces
+from analysis.runtime.scratch import Scratch
 
 NEW = "not in earlier files"
 NO_EFFECT = "no effect or allele"

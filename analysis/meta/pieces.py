@@ -1,24 +1,18 @@
 """Tables too long for memory, in pieces that wait in the cache or in a temporary file."""
 
-import tempfile
-import threading
-import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import IO, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from analysis.arrays import Ints
 from analysis.runtime.cache import cached
-from analysis.runtime.codec import decode, encode
 from analysis.runtime.progress import report_progress
-from analysis.runtime.store import current_store, private_folder, shared_with_task
+from analysis.runtime.store import current_store, shared_with_task
 
 T = TypeVar("T")
 PIECE_ROWS = 1 << 16
-SCRATCH_IN_MEMORY = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -52,42 +46,6 @@ class Pieces(Generic[T]):
         ends = rows.searchsorted(starts)
         for index in np.flatnonzero(np.diff(ends)):
             yield self.loaders[index](), rows[ends[index] : ends[index + 1]] - starts[index]
-
-
-class Scratch:
-    """Values for this process alone. Past a few megabytes they go to a file that no name outlives."""
-
-    def __init__(self) -> None:
-        self._size, self._lock = 0, threading.Lock()
-
-    def put(self, value: T) -> Callable[[], T]:
-        """Returns what loads it. If the disk is full or read-only, it stays in memory."""
-        parts = encode(value)
-        self._size += (size := sum(map(len, parts)))
-        if self._size <= SCRATCH_IN_MEMORY:
-            return lambda: value
-        try:
-            with self._lock:
-                start = self._file.seek(0, 2)
-                if sum(map(self._file.write, parts)) < size:
-                    return lambda: value
-        except OSError:
-            return lambda: value
-        return partial(self._read, start, size)
-
-    @cached_property
-    def _file(self) -> IO[bytes]:
-        # Beside the cache, as the system's temporary folder may be small, or itself in memory.
-        folder = private_folder(current_store().folder / "tables")
-        file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
-        weakref.finalize(self, file.close)
-        return file
-
-    def _read(self, start: int, size: int) -> Any:
-        with self._lock:
-            self._file.seek(start)
-            entry = self._file.read(size)
-        return decode(entry)
 
 
 def keep(key_parts: tuple[object, ...], value: object) -> None:

@@ -13,11 +13,12 @@ from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, Inflation, cou
 from analysis.association.manhattan import Manhattan, manhattan_points
 from analysis.association.qq import QQ, qq_points
 from analysis.meta.matching import rows_where
-from analysis.meta.pieces import Pieces, Scratch
+from analysis.meta.pieces import Pieces
 from analysis.meta.pooling import MetaAnalysis, Results, p_column
 from analysis.readers.sumstats.dataset import Variants
 from analysis.runtime.cache import cached
 from analysis.runtime.progress import report_progress
+from analysis.runtime.scratch import Scratch
 
 STRONG_NEGLOG10P = 4.0
 BETWEEN = "neglog10p_between"

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, runs_of
 from analysis.errors import FileError
 from analysis.readers.genotypes.packing import (
     Bytes,
@@ -89,7 +89,7 @@ class ConvertedFile(GenotypeFile):
 def groups(labels: Ints) -> Iterator[tuple[int, Ints]]:
     """Each label in rising order, with the places that have it."""
     order = np.argsort(labels, kind="stable")
-    for places in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else ():
+    for places in runs_of(labels, order) if len(labels) else ():
         yield int(labels[places[0]]), places
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from analysis.arrays import Bools, Floats, Ints
+from analysis.arrays import Bools, Floats, Ints, slices
 
 Bytes = NDArray[np.uint8]
 MISSING_CALL, NO_SECOND_ALLELE = -1, -2
@@ -61,9 +61,9 @@ def unpack_dosages(packed: Bytes, people: int) -> NDArray[np.float32]:
 
 def _look_up(table: Ints | Floats, packed: Bytes, people: int) -> np.ndarray:
     values, step = np.empty((len(packed), people), table.dtype), batch_variants(people)
-    for start in range(0, len(packed), step):
-        batch = packed[start : start + step]
-        values[start : start + step] = table.take(batch, axis=0).reshape(len(batch), -1)[:, :people]
+    for rows in slices(len(packed), step):
+        batch = packed[rows]
+        values[rows] = table.take(batch, axis=0).reshape(len(batch), -1)[:, :people]
     return values
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, slices
 from analysis.errors import FileError
 from analysis.readers.archives import CUT_SHORT
 from analysis.readers.genotypes.files import ConvertedFile, Opened, stamp_of
@@ -62,9 +62,7 @@ class PgenFile(ConvertedFile):
             size, step = block_variants(self.people), batch_variants(self.people)
             rows = np.arange(block * size, min(self.variants, (block + 1) * size))
             with self.reader() as reader:
-                return Calls.joined(
-                    [self._read(reader, rows[i : i + step]) for i in range(0, len(rows), step)]
-                )
+                return Calls.joined([self._read(reader, rows[part]) for part in slices(len(rows), step)])
 
         return cached(("pgen calls", self.stamp, self.variants, block), convert)
 

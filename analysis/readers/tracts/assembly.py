@@ -16,7 +16,7 @@ from analysis.readers.tracts.by_person import ByPerson
 from analysis.readers.tracts.calls import Calls, Stretches, folded, numbered
 from analysis.readers.tracts.model import TractBlocks, block_frame
 from analysis.readers.tracts.overlaps import Disputes, furthest_so_far, settled
-from analysis.readers.tracts.scratch import Shelf
+from analysis.readers.tracts.shelf import Shelf
 
 _SORTING = "Sorting tracts"
 MAX_ANCESTRIES = 200

@@ -1,13 +1,13 @@
 """Rows that come in any order, given back a block of people at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
 import numpy as np
 
 from analysis.arrays import Ints
-from analysis.readers.tracts.scratch import Scratch
 from analysis.runtime.progress import report_progress
+from analysis.runtime.scratch import Scratch, Stored
 
 BLOCK_ROWS = 50_000
 _RUN_BLOCKS = 4
@@ -31,7 +31,7 @@ class ByPerson:
         self._scratch, self._counts = Scratch(), np.zeros(0, np.int64)
         self._waiting: list[tuple[Ints, Columns]] = []
         self._waiting_rows = 0
-        self._runs: list[tuple[int, int, int]] = []
+        self._runs: list[tuple[Callable[[], Ints], Stored]] = []
         self._record = np.dtype([])
 
     def add(self, person: Ints, columns: Columns) -> None:
@@ -52,8 +52,7 @@ class ByPerson:
         counts = np.bincount(person, minlength=len(self._counts))
         counts[: len(self._counts)] += self._counts
         self._counts = counts
-        people_at = self._scratch.append(person[order])
-        self._runs.append((len(rows), people_at, self._scratch.append(rows.view(np.uint8))))
+        self._runs.append((self._scratch.put(person[order]), self._scratch.put_bytes(rows)))
 
     def blocks(self, step: str, people: int) -> Iterator[tuple[range, dict[str, np.ndarray]]]:
         """Each of the `people` is in one block, even if they have no rows."""
@@ -62,12 +61,11 @@ class ByPerson:
         blocks = people_in_blocks(np.pad(self._counts, (0, people - len(self._counts))))
         edges = np.array([0, *(block.stop for block in blocks)], np.int32)
         places = np.empty((len(self._runs), len(edges)), np.int64)
-        for own, (count, people_at, rows_at) in zip(places, self._runs, strict=True):
-            person = np.frombuffer(self._scratch.read(people_at, 4 * count), np.int32)
-            own[:] = rows_at + np.searchsorted(person, edges) * self._record.itemsize
+        for own, (load_people, _) in zip(places, self._runs, strict=True):
+            own[:] = np.searchsorted(load_people(), edges) * self._record.itemsize
         for index, block in enumerate(blocks):
             report_progress(step, index / len(blocks))
-            spans = places[:, index : index + 2].tolist()
-            data = b"".join(self._scratch.read(start, stop - start) for start, stop in spans if stop > start)
+            spans = zip(self._runs, places[:, index : index + 2].tolist(), strict=True)
+            data = b"".join(read(start, stop) for (_, read), (start, stop) in spans if stop > start)
             rows = np.frombuffer(data, self._record)
             yield block, {name: rows[name].copy() for name in self._record.names or ()}

@@ -12,7 +12,7 @@ from analysis.errors import InputError
 from analysis.genome import X
 from analysis.readers.source import Account
 from analysis.readers.tracts.by_person import people_in_blocks
-from analysis.readers.tracts.scratch import Frames, Shelf, with_progress
+from analysis.readers.tracts.shelf import Frames, Shelf, with_progress
 
 
 @dataclass(frozen=True)

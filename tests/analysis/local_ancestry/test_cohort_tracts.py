@@ -231,7 +231,7 @@ def test_the_command_writes_the_same_files_in_blocks_of_people(tmp_path, monkeyp
     genetic_map, found = write_map(tmp_path / "a.map", POS, CM), []
     for rows in (10**6, 1):
         monkeypatch.setattr("analysis.readers.tracts.by_person.BLOCK_ROWS", rows)
-        monkeypatch.setattr("analysis.readers.tracts.scratch.HELD_BYTES", rows)
+        monkeypatch.setattr("analysis.runtime.scratch.HELD_BYTES", rows)
         repair(path, tmp_path / str(rows), genetic_map, export=[Export.MSP])
         found.append({file.name: file.read_bytes() for file in (tmp_path / str(rows)).rglob("*.tsv")})
     assert len(found[0]) == 5 and found[0] == found[1]

@@ -231,7 +231,7 @@ def test_the_sizes_of_blocks_change_nothing(cohort, painted, monkeypatch, option
         ("local_ancestry.windows._BYTES_AT_ONCE", 20_000),
         ("local_ancestry.windows._ALLELES_AT_ONCE", 9_000),
         ("readers.tracts.by_person.BLOCK_ROWS", 20),
-        ("readers.tracts.scratch.HELD_BYTES", 100),
+        ("runtime.scratch.HELD_BYTES", 100),
     ):
         monkeypatch.setattr(f"analysis.{name}", size)
     many = painted(alleles, threads=2, **options)

@@ -17,7 +17,7 @@ from analysis.meta.columns import names_at, packed_frame, unpack_names
 from analysis.meta.forest import forest
 from analysis.meta.harmonise import CommonList, align
 from analysis.meta.keys import keyed
-from analysis.meta.pieces import Pieces, Scratch
+from analysis.meta.pieces import Pieces
 from analysis.meta.pooling import MetaAnalysis
 from analysis.meta.scan import scan
 from analysis.runtime import cache
@@ -36,7 +36,7 @@ def store(tmp_path, monkeypatch):
 def shrink(monkeypatch):
     def to(rows):
         monkeypatch.setattr(pieces, "PIECE_ROWS", rows)
-        monkeypatch.setattr(pieces, "SCRATCH_IN_MEMORY", 0)
+        monkeypatch.setattr("analysis.runtime.scratch.HELD_BYTES", 0)
         monkeypatch.setattr(matching, "BATCH_ROWS", rows + 31)
         monkeypatch.setattr(stretches, "BLOCK_VARIANTS", 2 * rows - 17)
         monkeypatch.setattr(stretches, "_GATHERED", 4)
@@ -98,17 +98,6 @@ def test_lost_pieces_come_back_as_whoever_aligned_them_left_them(simulate, pool,
     shutil.rmtree(store / "tables")
     cache._recent.clear()
     pd.testing.assert_frame_equal(results(MetaAnalysis(replace(members, may_change=not may_change))), want)
-
-
-@pytest.mark.parametrize("is_writable", [True, False])
-def test_scratch_needs_no_disk_and_leaves_no_file(store, shrink, is_writable):
-    shrink(100)
-    if not is_writable:
-        store.write_text("a file, not a folder")
-    scratch, arrays = Scratch(), [np.arange(count) for count in (5, 1_000)]
-    for load, array in zip([*map(scratch.put, arrays)], arrays, strict=True):
-        assert (load() is array) != is_writable and (load() == array).all()
-    assert not list(store.glob("*/*"))
 
 
 def in_pieces(table, size):

@@ -10,11 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.errors import FileError, SetupError
+from analysis.errors import FileError
 from analysis.readers import archives, text, tracts
 from analysis.readers.registry import recognise
-from analysis.readers.tracts import by_person, intervals, scratch
+from analysis.readers.tracts import by_person, intervals
 from analysis.readers.tracts.boundaries import MAX_BRIDGED_BP, Spacing
+from analysis.runtime import scratch
 from tests.mosaics import STEP_BP, pulse, write_tracts
 
 NAMES, WINDOWS, PEOPLE = ("AFR", "EUR", "NAT"), 30, 12
@@ -209,17 +210,16 @@ def test_memory_does_not_follow_the_tracts(tmp_path, monkeypatch):
     assert peaks[2] < 1.5 * peaks[1]
 
 
-def test_a_full_temporary_folder_is_named(tmp_path, monkeypatch):
+def test_a_full_disk_changes_no_tract(tmp_path, monkeypatch):
     def full(**_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     rng = np.random.default_rng(0)
     write_table(tmp_path, simulated(rng), rng)
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
-    assert read(tmp_path).samples
+    expected = read(tmp_path).whole().frame
     shrink(monkeypatch, 100, 2_000)
-    with pytest.raises(SetupError, match=r"No space left on device\. Set TMPDIR"):
-        read(tmp_path)
+    pd.testing.assert_frame_equal(read(tmp_path).whole().frame, expected)
 
 
 def test_a_wide_sets_files_share_their_names_and_keep_the_columns_that_place_rows(tmp_path):
