@@ -59,9 +59,8 @@ def _calls(words: Ints) -> tuple[Ints, Bools]:
     for part, allele in enumerate((first, second)):
         code, is_missing = allele - _ZERO, allele == _POINT
         is_sound &= (code < 2) | is_missing
-        np.add(
-            code, is_missing.view(np.uint8), out=calls[:, part]
-        )  # A point is two below zero, and becomes -1.
+        # A point is two below zero, and becomes -1.
+        np.add(code, is_missing.view(np.uint8), out=calls[:, part])
     return calls.view(np.int8), np.asarray(is_sound.all(axis=1))
 
 
