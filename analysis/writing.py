@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -20,7 +20,16 @@ from analysis.runtime.parts import part_of, remove_abandoned
 # A lone sign, a run of signs (METAL's directions) or a plain negative number runs nothing.
 _FORMULA = r"^\s*[=@]|^\s*[+-].*[^\d.eE+?-]"
 _CELLS_AT_ONCE = 1 << 20
-_written_together: ContextVar[ExitStack | None] = ContextVar("written together", default=None)
+
+
+class _Waiting(NamedTuple):
+    """Complete files that are yet to be renamed, by their final paths."""
+
+    renamings: ExitStack
+    parts: dict[Path, Path]
+
+
+_waiting: ContextVar[_Waiting | None] = ContextVar("written together", default=None)
 
 
 def output_paths(folder: Path, names: Iterable[str], inputs: Iterable[Path]) -> list[Path]:
@@ -52,19 +61,26 @@ def replacing(path: Path, *, as_is: bool = False) -> Iterator[BinaryIO]:
         part = renaming.enter_context(part_of(path))
         with part.open("wb") if as_is else xopen(part, "wb", threads=0) as file:
             yield file
-        if later := _written_together.get():
-            later.push(renaming.pop_all())
+        if waiting := _waiting.get():
+            waiting.renamings.push(renaming.pop_all())
+            waiting.parts[path] = part
 
 
 @contextmanager
 def together() -> Iterator[None]:
     """Files written meanwhile appear only once all are complete, so that two runs do not mix in a folder."""
-    if _written_together.get():
+    if _waiting.get():
         yield
         return
     with ExitStack() as later:
-        later.callback(_written_together.reset, _written_together.set(later))
+        later.callback(_waiting.reset, _waiting.set(_Waiting(later, {})))
         yield
+
+
+def read_back(path: Path) -> BinaryIO:
+    """A file that was just written, which `together` may not yet have given its name."""
+    waiting = _waiting.get()
+    return (waiting.parts.get(path, path) if waiting else path).open("rb")
 
 
 def write_tsv(path: Path, frames: pd.DataFrame | Iterable[pd.DataFrame]) -> None:

@@ -18,7 +18,7 @@ from analysis.meta.scan import joined, strong_rows
 from analysis.meta.ssf import ssf_metadata, ssf_table
 from analysis.study.manifest import FileEntry
 from analysis.study.result_folders import describe_results
-from analysis.writing import file_names, output_paths, replacing, tsv_bytes, write_tsv
+from analysis.writing import file_names, output_paths, replacing, together, tsv_bytes, write_tsv
 
 MAIN_FILE, SSF_FILE, LOCI_FILE, COHORTS_FILE = "meta.tsv.gz", "meta.ssf.tsv.gz", "loci.tsv", "cohorts.tsv"
 _FIVE_DECIMALS = ("neglog10p_", "i2", "q_", "z_")
@@ -59,6 +59,7 @@ def as_written(results: pd.DataFrame) -> pd.DataFrame:
     return table.assign(chrom=chrom)
 
 
+@together()
 def export(analysis: MetaAnalysis, folder: Path, inputs: Iterable[Path], model: str | None = None) -> Export:
     """Write every model's results. `model` defines the loci; by default the first possible."""
     inputs = list(inputs)

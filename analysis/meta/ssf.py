@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from analysis import __version__
 from analysis.genome import MT, UNPLACED
 from analysis.meta.pooling import MetaAnalysis
+from analysis.writing import read_back
 
 _MT_IN_SSF = 25
 _COLUMNS = {
@@ -44,7 +45,7 @@ def ssf_table(results: pd.DataFrame) -> pd.DataFrame:
 
 def ssf_metadata(analysis: MetaAnalysis, data_file: Path) -> str:
     """What the results can tell, as YAML. A submitter adds the rest, such as the genotyping technology."""
-    with data_file.open("rb") as file:
+    with read_back(data_file) as file:
         checksum = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
     found, samples = analysis.found, []
     for group, own in found.groups.items():

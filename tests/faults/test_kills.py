@@ -17,7 +17,7 @@ MOMENTS = {
     "large entry": r"os.rename .*/tables/",
     "small entry": r"sql COMMIT",
     "output": WRITING,
-    "last output": r"os.rename .*/out/study.toml",
+    "last output": r"os.rename .*/out/meta.tsv.gz",
 }
 SIMULATION = "/coverage?tab=diagnostics", "errors"
 DROPPED = {"drop-zone.contents": [",UAowLjUK"], "drop-zone.filename": ["p.tsv"]}
@@ -33,6 +33,17 @@ def test_a_killed_command_leaves_only_whole_files_and_runs_again(machine, origin
     assert bool(machine.leftovers()) == (moment not in ("read", "small entry"))
     machine.run("meta", original, "--out", out)
     assert contents(out) == undisturbed and not machine.leftovers()
+
+
+def test_a_killed_rerun_leaves_the_earlier_results_as_they_were(machine, original, undisturbed):
+    out = machine.folder / "out"
+    out.mkdir()
+    for name in ("meta.tsv.gz", "loci.tsv", "cohorts.tsv"):
+        (out / name).write_bytes(b"")
+    earlier = contents(out)
+    machine.start("meta", original, "--out", out, hold_at=WRITING).held().send(signal.SIGKILL).finish()
+    assert len(machine.leftovers()) == len([*undisturbed, "metadata"])  # None was named until all were there.
+    assert contents(out) == earlier
 
 
 def test_a_run_leaves_alone_the_parts_of_one_that_is_still_writing(machine, original, undisturbed):
