@@ -25,18 +25,18 @@ def _hashes(words: pa.Array) -> Ints:
     padded = letters.to_pybytes() + bytes(8)
     eight_from = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
     lengths = np.diff(edges)
-    hashes = _mixed(lengths.astype(np.uint64))
+    hashes = mixed(lengths.astype(np.uint64))
     rows, done = np.flatnonzero(lengths), 0
     while len(rows):
         left = lengths[rows] - done
         eight = eight_from[edges[rows] + done] & _FIRST_BYTES[np.minimum(left, 8)]
-        hashes[rows] = _mixed(hashes[rows] ^ eight)
+        hashes[rows] = mixed(hashes[rows] ^ eight)
         rows, done = rows[left > 8], done + 8
     return hashes.view(np.int64)
 
 
-def _mixed(values: np.ndarray) -> np.ndarray:
-    """One to one, and each bit moves all the others."""
+def mixed(values: np.ndarray) -> np.ndarray:
+    """In place, for unsigned values. It is one to one, keeps 0, and each bit moves all the others."""
     for _ in range(2):
         values *= _ODD
         values ^= values >> np.uint64(32)

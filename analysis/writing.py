@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -77,7 +78,7 @@ def together() -> Iterator[None]:
         yield
 
 
-def read_back(path: Path) -> BinaryIO:
+def read_back(path: Path) -> BufferedReader:
     """A file that was just written, which `together` may not yet have given its name."""
     waiting = _waiting.get()
     return (waiting.parts.get(path, path) if waiting else path).open("rb")

@@ -201,7 +201,7 @@ def _read(
     for source in sources:
         effect = ["beta", "se"] if source.columns.keys() & {"beta", "odds_ratio"} else ["beta", "se", "z"]
         fields = ["variant", *ALLELES, *effect, "frequency", "n", "cases", "controls"]
-        results = read_with_fields(source, fields, partial(compact, source.path), cutter.add)[0]
+        results = read_with_fields(source, fields, partial(compact, source.path), cutter.add)
         tally.add(results.account)
         builds.add(results.account.build)
         parts.append(results.variants)

@@ -10,17 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.alleles import NO_NAMES
 from analysis.arrays import Bools, Floats, Ints
 from analysis.meta.columns import ALLELES, Packed, frame_of, names_at, unpack_names
 from analysis.meta.pieces import Pieces
+from analysis.readers.variant_keys import name_keys
 from analysis.regions import genome_keys
 
 PAIR_BITS = 26
 INDEL_CODE = r"[ID]\d*"
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
-_HASHED_BYTES = 40
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 
 
 class Mark(IntEnum):
@@ -96,7 +93,7 @@ def keyed(names: Pieces[Packed], values: Iterable[tuple[Floats, Bools]]) -> Keye
         effect, other = (_Alleles(table[name].chunk(0)) for name in ALLELES)
         pair = (effect.hashes + other.hashes) >> (32 - PAIR_BITS)
         keys[rows] = genome_keys(table["chrom"].to_numpy(), table["pos"].to_numpy()) << PAIR_BITS | pair
-        ids[rows] = _id_hashes(table["id"].chunk(0))
+        ids[rows] = short_hashes(name_keys(table["id"].to_pandas()))
         is_snp = (effect.bases > 0) & (other.bases > 0)
         bits = {
             Mark.ORDER: effect.hashes < other.hashes,
@@ -129,22 +126,6 @@ class _Alleles:
         self.has_codes = not {"I", "D"}.isdisjoint(texts)
 
 
-def _id_hashes(ids: pa.StringArray) -> Ints:
-    """Eight bytes at a time, of each ID's end."""
-    _, offsets, letters = ids.buffers()
-    ends = np.frombuffer(offsets, np.int32)[ids.offset :][: len(ids) + 1].astype(np.intp)
-    left = np.minimum(np.diff(ends), _HASHED_BYTES)
-    padded = bytes(letters or b"") + bytes(_HASHED_BYTES + 8)
-    words = np.ndarray(len(padded) - 7, "<u8", padded, strides=1)
-    starts, hashes = ends[1:] - left, np.zeros(len(ids), np.uint64)
-    for step in range(0, int(left.max(initial=0)), 8):
-        word = words[starts + step] & _LOW_BYTES[(left - step).clip(0, 8)]
-        hashes += mixed(word * np.uint64(step + 1))  # 0 past an ID's end, however long the others are.
-    is_unnamed = np.asarray(pc.is_in(ids, pa.array([*NO_NAMES, None], pa.string())))
-    return np.where(is_unnamed, 0, np.maximum(hashes >> 32, 1))
-
-
-def mixed(numbers: Ints) -> Ints:
-    """64 bits, of which the highest depend on all of a number's."""
-    product = numbers.astype(np.uint64) * _MIXER
-    return (product ^ product >> 29) * _MIXER
+def short_hashes(hashes: Ints) -> Ints:
+    """32 of the 64 bits. Only 0, which stands for none, gives 0."""
+    return np.asarray(np.maximum(hashes.view(np.uint64) >> 32, hashes != 0))

@@ -15,8 +15,9 @@ import pandas as pd
 
 from analysis.alleles import MOST_FLIPPED, MOST_MOVED, SAME_STRAND_EVIDENCE, Outcome, best_fits
 from analysis.arrays import Bools, Floats, Ints, slices
+from analysis.hashing import mixed
 from analysis.meta.columns import ALLELES
-from analysis.meta.keys import INDEL_CODE, PAIR_BITS, Keyed, Mark, mixed
+from analysis.meta.keys import INDEL_CODE, PAIR_BITS, Keyed, Mark, short_hashes
 from analysis.runtime.progress import report_progress
 
 LEAST_TOLERANCE = 0.2
@@ -191,7 +192,7 @@ def _hashes(table: Keyed, rows: Ints, by: str) -> Ints:
     hashes = np.empty(len(rows), np.uint32)
     for part in slices(len(rows), BATCH_ROWS):
         places = table.places(rows[part])
-        hashes[part] = np.maximum(mixed(places) >> 32, places > 0)
+        hashes[part] = short_hashes(mixed(places.astype(np.uint64)))
     return hashes
 
 

@@ -9,7 +9,6 @@ import numpy as np
 from analysis.arrays import Ints
 from analysis.runtime.cache import cached
 from analysis.runtime.progress import report_progress
-from analysis.runtime.store import current_store, shared_with_task
 
 T = TypeVar("T")
 PIECE_ROWS = 1 << 16
@@ -49,12 +48,7 @@ class Pieces(Generic[T]):
 
 
 def keep(key_parts: tuple[object, ...], value: object) -> None:
-    """In the cache, as a plain file however small: its database holds 1 GB, which pieces would overflow."""
-    token = shared_with_task.set(current_store().folder)
-    try:
-        cached(key_parts, lambda: value)
-    finally:
-        shared_with_task.reset(token)
+    cached(key_parts, lambda: value, as_file=True)
 
 
 class _AbsentError(Exception):

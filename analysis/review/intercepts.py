@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from analysis.errors import InputError
 from analysis.heritability.references import score_references, suited_to
 from analysis.heritability.setup import Model, Setup
-from analysis.runtime.cache import NotKeptError, cached
-from analysis.runtime.workers import WorkerError
+from analysis.runtime.cache import cached
 from analysis.study.inputs import Input
 from analysis.study.study import Study
 
@@ -35,8 +34,6 @@ def intercept_of(study: Study, item: Input) -> Intercept | str:
 
         try:
             fit = heritability_of(setup, Model("ldsc"))
-        except (NotKeptError, WorkerError):
-            raise
         except InputError as error:
             return str(error)
         return Intercept(fit.intercept.value, fit.intercept.se, fit.reference, fit.mean_chisq)

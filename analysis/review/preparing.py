@@ -20,8 +20,7 @@ from analysis.review.intercepts import intercept_of, setup_of
 from analysis.review.profile import Profile, profile_of, sketch_of
 from analysis.review.study_review import Review, files_at_once, review_of
 from analysis.runtime.blocks import all_blocks
-from analysis.runtime.cache import NotKeptError, prepare, prepared_size, release
-from analysis.runtime.workers import WorkerError
+from analysis.runtime.cache import prepare, prepared_size, release
 from analysis.study.inputs import Input
 from analysis.study.study import Study
 
@@ -98,8 +97,6 @@ def _prepare_file(study: Study, submitted: set[str], pooled: set[str] | None, it
             worked |= prepare(
                 _owner(item, "intercept"), setup.key(), ["intercept"], lambda: intercept_of(study, item)
             )
-    except NotKeptError:
-        raise
     except InputError as error:
         return Outcome(item.label, error=str(error))
     return Outcome(item.label, was_ready=not worked)
@@ -110,8 +107,6 @@ def _prepare_meta(study: Study, trait: str) -> Outcome:
     owner = _meta_owner(study, trait)
     try:
         return Outcome(trait, was_ready=not prepare_pool(owner, pooled_cohorts(study, trait)))
-    except (NotKeptError, WorkerError):
-        raise
     except InputError as error:
         release(owner)
         return Outcome(trait, error=str(error))

@@ -25,7 +25,7 @@ from analysis.readers.source import Account
 from analysis.readers.sumstats.dataset import Variants
 from analysis.readers.sumstats.formats import P_ROLES
 from analysis.review.sketch import Sketch, sketch
-from analysis.runtime.cache import NotKeptError, cached
+from analysis.runtime.cache import cached
 from analysis.study.inputs import Input
 from analysis.tails import abs_z_of
 
@@ -103,8 +103,6 @@ def profile_of(item: Input) -> Profile | str:
 
     try:
         return cached(("profile", file_key(item)), compute)
-    except NotKeptError:
-        raise
     except MemoryError:
         return f"{item.files[0]}: there was too little memory to read it. Run `clinal prepare --jobs 1`."
     except (ValueError, OSError) as error:

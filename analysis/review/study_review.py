@@ -21,7 +21,7 @@ from analysis.review.intercepts import Intercept, intercept_of
 from analysis.review.profile import Profile, profile_of, sketch_of
 from analysis.review.references import Reference, reference_of
 from analysis.runtime.blocks import all_blocks
-from analysis.runtime.cache import NotKeptError, cached, fingerprint
+from analysis.runtime.cache import cached, fingerprint
 from analysis.runtime.workers import CORES
 from analysis.study.inputs import Input
 from analysis.study.study import Study
@@ -186,8 +186,6 @@ def _references(study: Study, groups: set[str]) -> tuple[dict[str, Reference], l
             continue
         try:
             references[group] = reference_of(path, group)
-        except NotKeptError:
-            raise
         except InputError as error:
             faults.append(f"{group} is compared without its reference. {error}")
         else:

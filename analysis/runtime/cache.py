@@ -104,16 +104,19 @@ def code_version() -> str:
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
-def cached(key_parts: tuple[object, ...], compute: Callable[[], T]) -> T:
+def cached(key_parts: tuple[object, ...], compute: Callable[[], T], *, as_file: bool = False) -> T:
     """The result for these key parts, from memory, from disk, or computed once for all who wait.
 
-    The result is shared, so callers must not change it.
+    The result is shared, so callers must not change it. `as_file` is for the many small pieces of a large
+    table, which would overflow the database of small results.
     """
     preparing = _preparing.get()
     owner = preparing[0] if preparing and key_parts[0] in preparing[1] else None
     key = digest(code_version(), key_parts)
     with _turn(key) as held:
-        value, size = held or _load_or_compute(key, lambda: from_unchanged_files(key_parts, compute), owner)
+        value, size = held or _load_or_compute(
+            key, lambda: from_unchanged_files(key_parts, compute), owner, as_file
+        )
         _remember(key, value, size)
         if owner:
             with _keeping():
@@ -190,7 +193,7 @@ def _keeping() -> Iterator[None]:
         ) from None
 
 
-def _load_or_compute(key: str, compute: Callable[[], T], owner: str | None) -> tuple[T, int]:
+def _load_or_compute(key: str, compute: Callable[[], T], owner: str | None, as_file: bool) -> tuple[T, int]:
     store = current_store()
     if entry := store.get(key):
         with suppress(CorruptEntryError):
@@ -198,7 +201,7 @@ def _load_or_compute(key: str, compute: Callable[[], T], owner: str | None) -> t
     value = compute()
     pieces = encode(value, key)
     if not owner or store.is_prepared(key):
-        store.put(key, pieces)
+        store.put(key, pieces, as_file=as_file)
     return value, sum(map(len, pieces))
 
 

@@ -67,12 +67,12 @@ class Store:
             return entry
         return None if self._is_shared else self._small.get(key)
 
-    def put(self, key: str, pieces: Sequence[memoryview]) -> None:
+    def put(self, key: str, pieces: Sequence[memoryview], *, as_file: bool = False) -> None:
         size = sum(map(len, pieces))
         with suppress(OSError):
             if self.is_prepared(key):  # It was damaged.
                 _write(self.prepared, key, pieces)
-            elif size <= LARGEST_BYTES and not self._is_shared:
+            elif size <= LARGEST_BYTES and not (self._is_shared or as_file):
                 self._small.put(key, b"".join(pieces))
             else:
                 _write(self._files, key, pieces)

@@ -77,40 +77,37 @@ def read_with_fields(
     source: Source,
     fields: Sequence[str],
     use: Callable[[Variants, pa.Table], T],
-    receive: Callable[[T], None] | None = None,
-) -> tuple[SumStats, list[T]]:
+    receive: Callable[[T], None],
+) -> SumStats:
     """`read` of one file, and `use` of each block's variants and fields, in one pass and with nothing cached.
 
-    The variants are not named, and `row` is not offered. `use` runs on several threads. Given `receive`,
-    its results go there in file order, and the list is empty.
+    The variants need not be named, and `row` is not offered. `use` may run on several threads; its results go
+    to `receive` in file order.
     """
-    results: list[T] = []
-    receive = receive or results.append
-    if source.format == vcf.FORMAT:
-        whole, table = (
-            _read_one(source),
-            pa.Table.from_pandas(vcf.read_fields(source, fields), preserve_index=False),
+    tally = Tally()
+
+    def of_vcf() -> Iterator[tuple[Variants, T]]:
+        for variants, block in vcf.read_blocks(source, fields, tally):
+            yield variants, use(variants, pa.Table.from_pandas(block, preserve_index=False))
+
+    def of_table() -> Iterator[tuple[Variants, T]]:
+        plan, (numbers, text) = plan_fields(source, fields), rows.position_columns(source)
+
+        def convert(block: Block, usable: Bools, values: Floats) -> tuple[Variants, T]:
+            chrom, pos = rows.positions(block, source)
+            variants = rows.variants_of(values[usable], chrom[usable], pos[usable], lambda _: [])
+            return variants, use(variants, plan.table(block, usable, values))
+
+        return rows.map_usable_rows(
+            source, convert, tally, numbers=numbers + plan.numbers, text=text + plan.text
         )
-        receive(use(whole.variants, table))
-        return whole, results
-    plan, tally = plan_fields(source, fields), Tally()
-
-    def convert(block: Block, usable: Bools, values: Floats) -> tuple[Variants, T]:
-        chrom, pos = rows.positions(block, source)
-        variants = rows.variants_of(values[usable], chrom[usable], pos[usable], lambda _: [])
-        return variants, use(variants, plan.table(block, usable, values))
-
-    numbers, text = rows.position_columns(source)
-    blocks = rows.map_usable_rows(
-        source, convert, tally, numbers=numbers + plan.numbers, text=text + plan.text
-    )
 
     def pieces() -> Iterator[Variants]:
-        for variants, result in blocks:
+        for variants, result in of_vcf() if source.format == vcf.FORMAT else of_table():
             receive(result)
             yield variants
 
-    return _assembled(source, pieces(), tally), results
+    return _assembled(source, pieces(), tally)
 
 
 def _read_one(source: Source) -> SumStats:

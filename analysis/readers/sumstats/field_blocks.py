@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.arrays import Bools, Floats
 from analysis.readers.source import Source, Tally
-from analysis.readers.sumstats import read_fields, vcf
+from analysis.readers.sumstats import vcf
 from analysis.readers.sumstats.effects import plan_fields
 from analysis.readers.sumstats.rows import map_usable_rows
 from analysis.readers.table import Block
@@ -17,7 +17,7 @@ from analysis.runtime.cache import check_unchanged, fingerprint
 def field_blocks(sources: Sequence[Source], fields: Sequence[str]) -> Iterator[pd.DataFrame]:
     """Blocks with the same columns, indexed by their rows of `read`. `row` is not offered.
 
-    Tables are parsed again on each call. A fault in the choice of columns is raised at once.
+    Files are parsed again on each call. A fault in the choice of columns is raised at once.
     """
     files = [_blocks_of(source, fields) for source in sources]
     if len(sources) == 1:
@@ -29,7 +29,7 @@ def field_blocks(sources: Sequence[Source], fields: Sequence[str]) -> Iterator[p
 
 def _blocks_of(source: Source, fields: Sequence[str]) -> Iterator[pd.DataFrame]:
     if source.format == vcf.FORMAT:
-        return (read_fields([own], fields) for own in [source])
+        return _of_vcf(source, fields)
     plan, stamp = plan_fields(source, fields), fingerprint(source.path)
 
     def convert(block: Block, usable: Bools, neglog10p: Floats) -> pd.DataFrame:
@@ -42,6 +42,13 @@ def _blocks_of(source: Source, fields: Sequence[str]) -> Iterator[pd.DataFrame]:
         )
 
     return map_usable_rows(plan.source, convert, Tally(), numbers=plan.numbers, text=plan.text)
+
+
+def _of_vcf(source: Source, fields: Sequence[str]) -> Iterator[pd.DataFrame]:
+    stamp = fingerprint(source.path)
+    for _, block in vcf.read_blocks(source, fields, Tally()):
+        check_unchanged([stamp])
+        yield block
 
 
 def _numbered(blocks: Iterator[pd.DataFrame]) -> Iterator[pd.DataFrame]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 from analysis.arrays import Ints
 from analysis.readers.head import Head
 from analysis.readers.source import Kind, Source, Tally
-from analysis.readers.sumstats.dataset import Variants
+from analysis.readers.sumstats.dataset import TEXT_FIELDS, Variants
 from analysis.readers.sumstats.rows import keep_usable, variants_of
 from analysis.readers.table import chromosome_codes
 from analysis.readers.vcf import numbers_in, open_vcf_records
@@ -47,29 +47,29 @@ def recognise(head: Head) -> list[Source]:
 
 
 def read_variants(source: Source, tally: Tally) -> Iterator[Variants]:
-    return (
-        variants_of(
-            block["neglog10p"].to_numpy(),
-            chromosome_codes(pa.array(block["chrom"].tolist(), pa.string())),
-            block["pos"].to_numpy(),
-            partial(_names, block),
-        )
-        for block in _blocks(source, tally, ["neglog10p"])
-    )
+    return (variants for variants, _ in read_blocks(source, [], tally))
+
+
+def read_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
+    return pd.concat((block for _, block in read_blocks(source, fields, Tally())), ignore_index=True)
+
+
+def read_blocks(
+    source: Source, fields: Sequence[str], tally: Tally
+) -> Iterator[tuple[Variants, pd.DataFrame]]:
+    """Each block's variants, and those of `fields` that the file holds."""
+    roles = {"neglog10p", *fields, *(("beta", "se") if "z" in fields else ())}
+    for block in _blocks(source, tally, [role for role in _KEYS if role in roles & {*source.columns}]):
+        chrom = chromosome_codes(pa.array(block["chrom"].tolist(), pa.string()))
+        values, pos = block["neglog10p"].to_numpy(), block["pos"].to_numpy()
+        frame = block.astype(dict.fromkeys(TEXT_FIELDS, "str"))
+        if {"beta", "se"} <= {*frame.columns}:
+            frame["z"] = frame["beta"] / frame["se"]
+        yield variants_of(values, chrom, pos, partial(_names, block)), frame.filter(list(fields))
 
 
 def _names(block: pd.DataFrame, rows: Ints) -> list[str]:
     return block["variant"].iloc[rows].fillna("").tolist()
-
-
-def read_fields(source: Source, fields: Sequence[str]) -> pd.DataFrame:
-    roles = {"neglog10p", *fields, *(("beta", "se") if "z" in fields else ())}
-    frame = pd.concat(
-        _blocks(source, Tally(), [r for r in _KEYS if r in roles & {*source.columns}]), ignore_index=True
-    )
-    if {"beta", "se"} <= {*frame.columns}:
-        frame["z"] = frame["beta"] / frame["se"]
-    return frame[[field for field in fields if field in frame.columns]]
 
 
 def _blocks(source: Source, tally: Tally, roles: Sequence[str]) -> Iterator[pd.DataFrame]:

@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy import stats
 
@@ -6,7 +8,8 @@ from analysis.errors import ColumnError, FileError
 from analysis.readers import sumstats
 from analysis.readers.registry import recognise
 from analysis.readers.source import Choices
-from analysis.readers.sumstats import read_fields
+from analysis.readers.sumstats import read_fields, read_with_fields
+from analysis.readers.sumstats.field_blocks import field_blocks
 from tests.files import read, write
 
 Z = np.array([0.3, -1.1, 2.0, -2.6, 0.8, 1.5, -0.5, 3.3])
@@ -265,3 +268,22 @@ def test_an_unclear_effect_allele_is_asked_for_and_p_values_still_open(tmp_path,
         alleles_of(path)
     assert (alleles_of(path, effect_allele="A1"), alleles_of(path, effect_allele="A2")) == ("AG", "GA")
     assert alleles_of(path, other_allele="A1") == "GA"
+
+
+@pytest.mark.parametrize("records", [1, 3, 100])
+def test_gwas_vcf_gives_the_same_fields_in_blocks_of_any_size(tmp_path, monkeypatch, records):
+    pytest.importorskip("cyvcf2")
+    monkeypatch.setattr("analysis.readers.sumstats.vcf._BLOCK_RECORDS", records)
+    declared = "".join(f'##FORMAT=<ID={key},Number=A,Type=Float,Description="">\n' for key in ("ES", "LP"))
+    rows = [("rs1", "1:2"), (".", "2:3"), ("rs3", "3:."), (".", "4:5"), ("rs5", "5:6")]
+    body = "".join(f"7 {pos} {name} A G . . . ES:LP {cell}\n" for pos, (name, cell) in enumerate(rows, 1))
+    header = (
+        f"##fileformat=VCFv4.2\n##contig=<ID=7>\n{declared}#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a\n"
+    )
+    (source,) = recognise(write(tmp_path / "g.vcf", header + body))
+    expected = pd.DataFrame({"variant": ["rs1", None, None, "rs5"], "beta": [1.0, 2, 4, 5]})
+    pd.testing.assert_frame_equal(pd.concat(field_blocks([source], [*expected, "info"])), expected)
+    tables = []
+    whole = read_with_fields(source, [*expected], lambda _, table: table, tables.append)
+    assert whole.variants.pos.tolist() == [1, 2, 4, 5] and whole.account.dropped == {"no p-value": 1}
+    pd.testing.assert_frame_equal(pa.concat_tables(tables).to_pandas(), expected)
