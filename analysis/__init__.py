@@ -2,7 +2,7 @@
 
 import os
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # This has to come before any module imports numba.
 if "NUMBA_CACHE_DIR" not in os.environ and not os.access(__path__[0], os.W_OK):
