@@ -33,7 +33,7 @@ def arguments():
     add("--only", nargs="+", choices=choices, default=names[:2], metavar="NAME", help=", ".join(choices))
     add("--seed", type=int, help="Repeat a run's inputs.")
     add("--scale", type=float, default=1, help="Shrink every input, as with 0.05.")
-    add("--biobank", action="store_true", help="Only run each case of the sizing table at its biobank size.")
+    add("--biobank", action="store_true", help="Only one cold run of each case, at its biobank size.")
     add("--no-peers", action="store_true")
     add("--keep", type=Path, metavar="DIR", help="Keep the inputs here, and reuse those that are there.")
     add("--json", type=Path, metavar="FILE", help="For the raw results. By default, a temporary file.")
