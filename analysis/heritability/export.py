@@ -25,7 +25,6 @@ def _files(*items: Input) -> list[Path]:
 
 
 @together()
-@together()
 def export_ld_scores(source: StudyPanel, model: Model, folder: Path) -> tuple[Path, list[str]]:
     """The files that LDSC's --l2 writes, and with annotations their table. Returns the prefix, and notes."""
     suffixes = [".l2.ldscore.gz", ".l2.M", ".l2.M_5_50", *[".annot.gz"] * bool(model.annotations)]
