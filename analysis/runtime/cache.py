@@ -17,6 +17,7 @@ from analysis.runtime.progress import SharedWork
 from analysis.runtime.store import current_store
 
 T = TypeVar("T")
+AMPLE_BYTES = 400 << 20
 _WORTH_REMEMBERING_BYTES = 1 << 20
 
 _memory_bytes = 32 << 20
@@ -200,8 +201,8 @@ def _load_or_compute(key: str, compute: Callable[[], T], owner: str | None, as_f
             return decode(entry, key), len(entry)
     value = compute()
     pieces = encode(value, key)
-    if not owner or store.is_prepared(key):
-        store.put(key, pieces, as_file=as_file)
+    if (not owner or store.is_prepared(key)) and not store.put(key, pieces, as_file=as_file):
+        hold_in_memory(max(_memory_bytes, AMPLE_BYTES))  # The disk is full or read-only.
     return value, sum(map(len, pieces))
 
 

@@ -67,7 +67,8 @@ class Store:
             return entry
         return None if self._is_shared else self._small.get(key)
 
-    def put(self, key: str, pieces: Sequence[memoryview], *, as_file: bool = False) -> None:
+    def put(self, key: str, pieces: Sequence[memoryview], *, as_file: bool = False) -> bool:
+        """False if the disk refuses an entry that is a plain file."""
         size = sum(map(len, pieces))
         with suppress(OSError):
             if self.is_prepared(key):  # It was damaged.
@@ -77,6 +78,8 @@ class Store:
             else:
                 _write(self._files, key, pieces)
                 self._tidy(size)
+            return True
+        return False
 
     def is_prepared(self, key: str) -> bool:
         return os.path.exists(self.prepared / key)  # noqa: PTH110  Unlike Path's, it never raises.

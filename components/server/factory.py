@@ -5,7 +5,7 @@ from typing import Any
 from dash import Dash
 from flask import Flask
 
-from analysis.runtime.cache import hold_in_memory
+from analysis.runtime.cache import AMPLE_BYTES, hold_in_memory
 from components import ASSETS
 from components.pages.aggregate import aggregate_only
 from components.pages.catalog import PAGES
@@ -21,11 +21,9 @@ from components.server.shell import shell
 from components.server.workspace import Workspace
 from components.spec.page import Page
 
-_HELD_BYTES = 400 << 20
-
 
 def create_app(workspace: Workspace, access: Access) -> Dash:
-    hold_in_memory(_HELD_BYTES)
+    hold_in_memory(AMPLE_BYTES)
     server = Flask("clinal", static_folder=None)
     server.extensions["clinal"] = workspace
     guard(server, access)  # Before Dash adds its own hooks, so that none runs for a stranger.

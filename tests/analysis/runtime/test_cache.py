@@ -169,3 +169,16 @@ def test_a_large_table_is_encoded_without_a_copy():
     assert any(np.shares_memory(np.asarray(piece), frame["a"].to_numpy()) for piece in pieces)
     again, after = decode(b"".join(pieces))
     assert again.equals(frame) and (after == numbers).all()
+
+
+@pytest.mark.parametrize("is_writable", [True, False])
+def test_memory_holds_more_once_the_disk_refuses(folder, monkeypatch, is_writable):
+    monkeypatch.setattr(cache, "_memory_bytes", 0)
+    monkeypatch.setattr(cache, "_recent", type(cache._recent)())
+    if not is_writable:
+        folder.touch()
+    works = [Work(LARGE) for _ in range(3)]
+    for work in works * 2:
+        cached(work.key, work.compute)
+    assert [work.runs for work in works] == [1, 1, 1]
+    assert len(cache._recent) == (1 if is_writable else 3)
