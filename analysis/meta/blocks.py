@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from analysis.arrays import Floats
-from analysis.errors import InputError
+from analysis.errors import SetupError
 from analysis.meta.aligning import LIST, Harmonised, harmonise, piece_key
 from analysis.meta.cohort import KEPT_VALUES, cache_again
 from analysis.meta.columns import NAMES, VALUES, Values, completed, frame_of, turned, unpack_names
@@ -109,7 +109,7 @@ def _restored(key: tuple[object, ...], restore: Callable[[], object]) -> Any:
         if held(key) is None:
             restore()
     if (piece := held(key)) is None:
-        raise InputError(
+        raise SetupError(
             "The cache has no room for the aligned results. Set CLINAL_CACHE to a folder with space, and "
             "raise CLINAL_CACHE_GB."
         )

@@ -88,20 +88,20 @@ def test_a_link_gives_another_browser_the_same_numbers_and_reset_starts_again(de
 def click_point(dashboard, value):
     """Clicks the point whose customdata holds this value, on whichever panel it is drawn first."""
     dashboard.card("experiment").locator(".js-plotly-plot").scroll_into_view_if_needed()
-    place = dashboard.plot(
-        "experiment",
-        f"""plot => {{
-            const at = trace => [...trace.customdata ?? []].findIndex(each => [each].flat()[0] === {value});
-            const trace = plot._fullData.find(each => at(each) >= 0), box = plot.getBoundingClientRect();
-            const axis = id => plot._fullLayout[id[0] + "axis" + id.slice(1)];
-            const x = axis(trace.xaxis), y = axis(trace.yaxis);
-            return [
-                box.left + x._offset + x.d2p(trace.x[at(trace)]),
-                box.top + y._offset + y.d2p(trace.y[at(trace)]),
-            ];
-        }}""",
-    )
-    dashboard.page.mouse.move(*place)
+    find = f"""plot => {{
+        const at = trace => [...trace.customdata ?? []].findIndex(each => [each].flat()[0] === {value});
+        const trace = plot._fullData.find(each => at(each) >= 0), box = plot.getBoundingClientRect();
+        const axis = id => plot._fullLayout[id[0] + "axis" + id.slice(1)];
+        const x = axis(trace.xaxis), y = axis(trace.yaxis);
+        return [
+            box.left + x._offset + x.d2p(trace.x[at(trace)]),
+            box.top + y._offset + y.d2p(trace.y[at(trace)]),
+        ];
+    }}"""
+    place = None
+    while place != (place := dashboard.plot("experiment", find)):  # A new plot is still fitting its margins.
+        dashboard.page.mouse.move(*place)
+        dashboard.page.wait_for_timeout(300)
     expect(dashboard.card("experiment").locator(".hovertext")).to_be_visible()
     dashboard.page.mouse.click(*place)
 
