@@ -52,7 +52,8 @@ def palette(labels: Iterable[str], study_groups: Iterable[str] = ()) -> Palette:
         coloured = [label for label in batch if label not in _NEUTRAL]
         for label in coloured:
             usual = _USUAL_SLOTS.get(label.lower().removesuffix("-like").rstrip("0123456789"))
-            if usual is not None and usual not in slots.values():
+            # NAT tracts share the colour of a group AMR, unless the two are shown together.
+            if usual is not None and usual not in map(slots.get, coloured):
                 slots.setdefault(label, usual)
         free = (slot for slot in count() if slot not in slots.values())
         for label in coloured:
