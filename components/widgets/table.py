@@ -52,6 +52,7 @@ def grid(frame: pd.DataFrame, formats: Mapping[str, str], grid_id: dict[str, str
             "headerHeight": _HEADER_PIXELS,
             "enableCellTextSelection": True,
             "animateRows": False,
+            "suppressColumnMoveAnimation": True,  # Or headers slide over each other as a table opens.
         },
         style={"height": None if fits else height},
     )
