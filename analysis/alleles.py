@@ -17,6 +17,7 @@ SAME_STRAND_EVIDENCE, MOST_FLIPPED = 10, 0.01
 CLEAR_FREQUENCY = 0.4
 MOST_MOVED = 0.5
 _BASES = ("A", "C", "G", "T")  # coded 0 to 3, so that a base's complement is 3 minus its code
+ALLELES = ("effect_allele", "other_allele")
 NO_NAMES = ("", ".")
 
 

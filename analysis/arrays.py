@@ -1,5 +1,6 @@
 """Names for array types, and ways of picking rows."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,15 @@ def sorted_where(values: Floats, kept: Bools) -> Floats:
     return chosen
 
 
+def rows_where(is_wanted: Bools) -> Ints:
+    """`np.flatnonzero`, in half the memory."""
+    rows, count = np.empty(np.count_nonzero(is_wanted), np.int32), 0
+    for part in slices(len(is_wanted), CHUNK):
+        found = np.flatnonzero(is_wanted[part]) + part.start
+        rows[count : (count := count + len(found))] = found
+    return rows
+
+
 def evenly(rows: Ints, most: int) -> Ints:
     """Every so many, so that no more than `most` are left."""
     return rows[:: -(-len(rows) // most) or 1]
@@ -53,6 +63,10 @@ def spread_out(rows: Ints, most: int) -> Ints:
 def slices(count: int, size: int) -> list[slice]:
     """`range(count)` in pieces of `size`; the last may be shorter."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def spans_of(edges: Ints) -> list[slice]:
+    return [slice(start, stop) for start, stop in pairwise(edges.tolist())]
 
 
 def runs_of(labels: Ints, rows: Ints | None = None) -> list[Ints]:

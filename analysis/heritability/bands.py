@@ -6,8 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints
-from analysis.heritability.fit import spans_of
+from analysis.arrays import Bools, Floats, Ints, spans_of
 from analysis.runtime.blocks import each_block
 from analysis.runtime.cache import remembered
 from analysis.runtime.progress import report_progress

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
@@ -74,10 +73,6 @@ class Fit:
 
 def block_edges(variants: int, blocks: int = BLOCKS) -> Ints:
     return np.linspace(0, variants, min(blocks, variants) + 1).astype(int)
-
-
-def spans_of(edges: Ints) -> list[slice]:
-    return [slice(start, stop) for start, stop in pairwise(edges.tolist())]
 
 
 def design_of(scores: Floats, sizes: Floats, intercept: Floats | None) -> Floats:

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from analysis.arrays import Floats
+from analysis.arrays import Floats, spans_of
 from analysis.errors import InputError
-from analysis.heritability.fit import BLOCKS, Fit, block_edges, design_of, inverse, spans_of
+from analysis.heritability.fit import BLOCKS, Fit, block_edges, design_of, inverse
 from analysis.heritability.tagging import Statistics, Tagging
 from analysis.runtime.progress import report_progress
 

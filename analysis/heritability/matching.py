@@ -5,11 +5,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.alleles import AlleleMatch, Outcome, match_alleles
+from analysis.alleles import ALLELES, AlleleMatch, Outcome, match_alleles
 from analysis.arrays import CHUNK, Bools, Ints, slices
 from analysis.readers.variant_keys import KeyIndex, place_keys
 
-ALLELES = ("effect_allele", "other_allele")
 _CANDIDATE = np.dtype([("row", np.int32), ("outcome", np.int8)])
 _CANDIDATES = np.dtype(
     [("name", _CANDIDATE), ("place", _CANDIDATE), ("is_placed", bool), ("has_moved", bool)]

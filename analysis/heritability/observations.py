@@ -7,11 +7,12 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
+from analysis.alleles import ALLELES
 from analysis.arrays import Bools, Floats, Ints, slices
 from analysis.association.study_results import case_counts, variants_in
 from analysis.errors import InputError
 from analysis.genome import LAST_AUTOSOME
-from analysis.heritability.matching import ALLELES, Finder, first_claims
+from analysis.heritability.matching import Finder, first_claims
 from analysis.heritability.tagging import Statistics
 from analysis.readers.source import Tally
 from analysis.readers.sumstats.field_blocks import field_blocks

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from analysis.arrays import Bools, Floats, Ints, slices
+from analysis.arrays import Bools, Floats, Ints, slices, spans_of
 from analysis.errors import InputError
-from analysis.heritability.fit import Fit, block_edges, design_of, inverse, spans_of
+from analysis.heritability.fit import Fit, block_edges, design_of, inverse
 from analysis.heritability.tagging import Statistics, Tagging
 
 INTERCEPT_BELOW = 30

@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.alleles import ALLELES
 from analysis.arrays import Floats, slices
 from analysis.association.inflation import Inflation, inflation
 from analysis.errors import FileError, InputError
 from analysis.meta import pieces
-from analysis.meta.columns import ALLELES, VALUES, Packed, Values, pack_names, pack_values, unpack_values
+from analysis.meta.columns import VALUES, Packed, Values, pack_names, pack_values, unpack_values
 from analysis.meta.pieces import Pieces, held
 from analysis.readers.names import normalise
 from analysis.readers.source import Account, Tally

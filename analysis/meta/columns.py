@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from analysis.alleles import ALLELES
 from analysis.arrays import Floats, Ints
 from analysis.meta.pieces import Pieces
 
-ALLELES = ("effect_allele", "other_allele")
 VALUES = ("beta", "se", "z", "frequency", "n", "n_effective")
 _FEW_WORDS, _ROWS_PER_WORD = 100, 20
 Values = dict[str, Floats]

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from analysis.alleles import OUTCOME_NAMES, Outcome
-from analysis.arrays import Bools, Floats, Ints
+from analysis.alleles import ALLELES, OUTCOME_NAMES, Outcome
+from analysis.arrays import Bools, Floats, Ints, rows_where
 from analysis.genome import Build
 from analysis.meta import pieces
 from analysis.meta.cohort import Rows
 from analysis.meta.columns import (
-    ALLELES,
     Packed,
     Values,
     frame_of,
@@ -23,7 +22,7 @@ from analysis.meta.columns import (
     values_at,
 )
 from analysis.meta.keys import Keyed, Mark, keyed
-from analysis.meta.matching import match, rows_where
+from analysis.meta.matching import match
 from analysis.meta.pieces import Pieces
 from analysis.runtime.scratch import Scratch
 

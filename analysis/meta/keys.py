@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.alleles import ALLELES
 from analysis.arrays import Bools, Floats, Ints
-from analysis.meta.columns import ALLELES, Packed, frame_of, names_at, unpack_names
+from analysis.meta.columns import Packed, frame_of, names_at, unpack_names
 from analysis.meta.pieces import Pieces
 from analysis.readers.variant_keys import name_keys
 from analysis.regions import genome_keys

@@ -13,10 +13,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from analysis.alleles import MOST_FLIPPED, MOST_MOVED, SAME_STRAND_EVIDENCE, Outcome, best_fits
-from analysis.arrays import Bools, Floats, Ints, slices
+from analysis.alleles import ALLELES, MOST_FLIPPED, MOST_MOVED, SAME_STRAND_EVIDENCE, Outcome, best_fits
+from analysis.arrays import Bools, Floats, Ints, rows_where, slices
 from analysis.hashing import mixed
-from analysis.meta.columns import ALLELES
 from analysis.meta.keys import INDEL_CODE, PAIR_BITS, Keyed, Mark, short_hashes
 from analysis.runtime.progress import report_progress
 
@@ -48,15 +47,6 @@ class Match:
     recoded: int
     moved: bool
     other_strand: bool
-
-
-def rows_where(is_wanted: Bools) -> Ints:
-    """`np.flatnonzero`, in half the memory."""
-    rows, count = np.empty(np.count_nonzero(is_wanted), np.int32), 0
-    for part in slices(len(is_wanted), BATCH_ROWS):
-        found = np.flatnonzero(is_wanted[part]) + part.start
-        rows[count : (count := count + len(found))] = found
-    return rows
 
 
 def match(own: Keyed, common: Keyed, order: Ints, *, other_build: bool = False) -> Match:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from analysis.arrays import Ints
+from analysis.arrays import Ints, spans_of
 from analysis.runtime.cache import cached
 from analysis.runtime.progress import report_progress
 
@@ -29,8 +29,7 @@ class Pieces(Generic[T]):
 
     @property
     def slices(self) -> list[slice]:
-        starts = np.cumsum([0, *self.lengths]).tolist()
-        return list(map(slice, starts, starts[1:]))
+        return spans_of(np.cumsum([0, *self.lengths]))
 
     def each(self, step: str) -> Iterator[tuple[slice, T]]:
         for done, (rows, load) in enumerate(zip(self.slices, self.loaders, strict=True)):

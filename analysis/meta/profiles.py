@@ -6,11 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, rows_where
 from analysis.errors import InputError
 from analysis.meta.columns import VALUES, completed
 from analysis.meta.harmonise import Aligned
-from analysis.meta.matching import rows_where
 
 MOST_AXES = 3
 _PROBES, _SIZES = 20_000, 10_000

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis.arrays import Floats, Ints
+from analysis.arrays import Floats, Ints, rows_where
 from analysis.association.inflation import GENOME_WIDE_NEGLOG10P, Inflation, count_above, inflation
 from analysis.association.manhattan import Manhattan, manhattan_points
 from analysis.association.qq import QQ, qq_points
-from analysis.meta.matching import rows_where
 from analysis.meta.pieces import Pieces
 from analysis.meta.pooling import MetaAnalysis, Results, p_column
 from analysis.readers.sumstats.dataset import Variants

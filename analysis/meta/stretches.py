@@ -6,12 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from analysis.arrays import Ints, slices
+from analysis.arrays import Ints, rows_where, slices
 from analysis.meta import pieces
 from analysis.meta.columns import Packed, Values, is_ascending, names_at, pack_names, pack_values, values_at
 from analysis.meta.harmonise import Aligned
 from analysis.meta.keys import Keyed
-from analysis.meta.matching import rows_where
 from analysis.runtime.progress import report_progress
 
 BLOCK_VARIANTS = 30_000
@@ -44,7 +43,7 @@ def ranks(places: Ints, rows: Ints) -> Ints:
     return np.where(places > 0, places, rows.astype(np.int64) - (1 << 31))
 
 
-def spans_of(common: Keyed, codes: Ints) -> Ints:
+def _rank_spans(common: Keyed, codes: Ints) -> Ints:
     """A piece's lowest and highest rank on each chromosome that it touches."""
     rows = codes[codes >= 0] >> 1
     ascending = np.sort(ranks(common.places(rows), rows))
@@ -53,13 +52,13 @@ def spans_of(common: Keyed, codes: Ints) -> Ints:
 
 
 def cohort_pieces(aligned: Aligned, common: Keyed, *, refers: bool) -> Iterator[tuple[Piece, Ints]]:
-    """Each with its `spans_of`. With `refers`, a file in genome order has no second copy of its values."""
+    """Each with its `_rank_spans`. With `refers`, a file in genome order has no second copy of its values."""
 
     def codes(at: Ints | slice) -> Ints:
         return np.maximum(2 * aligned.rows[at] + aligned.swapped[at], -1)
 
     values = aligned.cohort.values
-    spans = [spans_of(common, codes(rows)) for rows in values.slices]
+    spans = [_rank_spans(common, codes(rows)) for rows in values.slices]
     if not _is_scattered(np.concatenate(spans)):
         for rows, load, own in zip(values.slices, values.loaders, spans, strict=True):
             yield Piece(codes(rows), None if refers else pack_values(load())), own
@@ -71,7 +70,7 @@ def cohort_pieces(aligned: Aligned, common: Keyed, *, refers: bool) -> Iterator[
         gathered, sorted_codes = values_at(values, used[batch]), codes(used[batch])
         for rows in slices(len(sorted_codes), pieces.PIECE_ROWS):
             packed = pack_values({name: column[rows] for name, column in gathered.items()})
-            yield Piece(sorted_codes[rows].copy(), packed), spans_of(common, sorted_codes[rows])
+            yield Piece(sorted_codes[rows].copy(), packed), _rank_spans(common, sorted_codes[rows])
 
 
 def _is_scattered(spans: Ints) -> bool:

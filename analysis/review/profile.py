@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from analysis.arrays import CHUNK, Floats, Ints, evenly, slices
+from analysis.arrays import CHUNK, Floats, Ints, evenly, rows_where, slices
 from analysis.association.diagnosis import Diagnosis
 from analysis.association.inflation import Inflation
 from analysis.association.lambdas import lambda_1000
@@ -19,7 +19,6 @@ from analysis.errors import FileError
 from analysis.genome import LAST_AUTOSOME, MT
 from analysis.meta.cohort import Cohort, cohort_of, file_key
 from analysis.meta.columns import values_at
-from analysis.meta.matching import rows_where
 from analysis.readers.names import normalise
 from analysis.readers.source import Account
 from analysis.readers.sumstats.dataset import Variants

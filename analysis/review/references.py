@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.alleles import match_alleles
+from analysis.alleles import ALLELES, match_alleles
 from analysis.arrays import Floats
 from analysis.errors import FileError
 from analysis.genome import chromosome_code
-from analysis.meta.columns import ALLELES
 from analysis.readers import sumstats
 from analysis.readers.head import read_head
 from analysis.readers.names import find_columns, spellings

@@ -8,17 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from analysis.alleles import ALLELES
 from analysis.arrays import Bools, Ints
 from analysis.meta.cohort import Rows
-from analysis.meta.columns import (
-    ALLELES,
-    Packed,
-    Values,
-    names_at,
-    pack_names,
-    unpack_names,
-    values_at,
-)
+from analysis.meta.columns import Packed, Values, names_at, pack_names, unpack_names, values_at
 from analysis.meta.pieces import Pieces
 from analysis.regions import genome_keys
 
